@@ -1,0 +1,1 @@
+"""Syntax-aware machine translation: a fairseq plugin and a generalized parser."""

@@ -1,0 +1,58 @@
+"""The `syntax-nmt` command.
+
+Each subcommand is a module with `add_arguments(parser)` and `run(args)`. Only the chosen one is
+imported, and it keeps heavy imports inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import importlib
+import logging
+import signal
+import sys
+
+from syntax_nmt.errors import InputError
+
+COMMANDS = {
+    "preprocess": "turn parallel text and trees into a data directory",
+    "add-trees": "add graphs to a data directory that fairseq-preprocess made",
+    "parse": "write one constituency tree for each line of text",
+    "train-parser": "train a constituency parser on a treebank",
+    "export": "pack checkpoints into one folder that is enough to translate",
+    "translate": "translate text with an exported model",
+    "compare": "score systems against a reference, with significance tests",
+    "view": "draw trees, translations and attention as a web page",
+    "multitext": "parse, align, train, translate and score with synchronous grammars",
+}
+
+
+def build_parser(chosen: str | None) -> argparse.ArgumentParser:
+    """The argument parser, with the options of the chosen subcommand only."""
+    parser = argparse.ArgumentParser(
+        prog="syntax-nmt", description="Syntax-aware machine translation."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run one subcommand and return its exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    args = build_parser(argv[0] if argv else None).parse_args(argv)
+    logging.basicConfig(stream=sys.stderr, format="%(message)s")
+    logging.getLogger("syntax_nmt").setLevel(logging.INFO)
+    try:
+        args.run(args)
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except (InputError, OSError) as error:
+        print(f"syntax-nmt: {error}", file=sys.stderr)
+        return 1
+    return 0

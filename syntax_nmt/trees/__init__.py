@@ -1,0 +1,1 @@
+"""Constituency trees: reading, cleaning, and matching them to tokens as graphs."""
