@@ -1,0 +1,1 @@
+"""The neural building blocks. They need torch only."""
