@@ -1,0 +1,94 @@
+"""Reading lines as users save them, and writing results that appear whole or not at all."""
+
+import gzip
+import lzma
+import shutil
+import sys
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+from syntax_nmt.errors import InputError
+
+STDIN = "-"
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
+
+
+def display_name(path: str | Path) -> str:
+    """What messages call this file."""
+    return "<stdin>" if str(path) == STDIN else str(path)
+
+
+def find_file(path: str | Path) -> Path | None:
+    """The file itself or else its .gz or .xz copy, if there is one."""
+    candidates = (Path(f"{path}{suffix}") for suffix in ("", *_OPENERS))
+    return next((candidate for candidate in candidates if candidate.exists()), None)
+
+
+def _open(path: str | Path) -> AbstractContextManager[IO[bytes]]:
+    if str(path) == STDIN:
+        return nullcontext(sys.stdin.buffer)
+    return _OPENERS.get(Path(path).suffix, open)(path, "rb")
+
+
+def read_lines(path: str | Path) -> Iterator[str]:
+    """Stream the lines of a UTF-8 file, plain, .gz or .xz, or of standard input for "-".
+
+    Only LF and CRLF end a line, as for `wc -l`, so that parallel files stay in step. Line ends
+    and byte order marks are removed; `cat` leaves the latter in the middle of a file too.
+    """
+    name = display_name(path)
+    with _open(path) as stream:
+        try:
+            for number, raw in enumerate(stream, start=1):
+                try:
+                    line = raw.decode("utf-8")
+                except UnicodeDecodeError as error:
+                    raise InputError(
+                        f"{name}:{number}: byte {error.start + 1} of this line is not UTF-8. "
+                        "Convert the file, for example with iconv."
+                    ) from None
+                yield line.rstrip("\r\n").removeprefix("\ufeff")
+        except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
+            raise InputError(f"{name}: cannot be unpacked ({error}). Copy it again.") from None
+
+
+def _staging_path(path: Path) -> Path:
+    """A hidden sibling, since a rename is atomic only within one file system."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+
+
+@contextmanager
+def atomic_file(path: str | Path, mode: str = "w") -> Iterator[IO[Any]]:
+    """Open a file ("w" for UTF-8, or "wb") that replaces `path` only if the block succeeds."""
+    path = Path(path).resolve()
+    staging = _staging_path(path)
+    text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": "\n"}
+    try:
+        with staging.open(mode, **text) as stream:
+            yield stream
+        staging.replace(path)
+    finally:
+        staging.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_directory(path: str | Path) -> Iterator[Path]:
+    """Yield an empty directory that becomes `path` only if the block succeeds.
+
+    Anything at `path` but an empty directory is refused before the block runs.
+    """
+    target = Path(path).resolve()
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{path} already exists. Remove it or choose another name.")
+    staging = _staging_path(target)
+    staging.mkdir()
+    try:
+        yield staging
+        staging.replace(target)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)

@@ -1,0 +1,43 @@
+"""Reducing any treebank's or parser's trees to plain labels over spoken words."""
+
+import re
+from functools import lru_cache
+
+from syntax_nmt.trees.graph import ROOT
+from syntax_nmt.trees.tree import Tree
+
+# Empty elements, and the markup that the American National Corpus keeps in its trees.
+_SILENT = frozenset({"-NONE-", "CODE"})
+_WRAPPERS = frozenset({"", ROOT, "ROOT", "VROOT", "S1"})
+# Function tags (NP-SBJ), indices (NP=2), alternatives (ADVP|PRT) and SPMRL's features (NN##..##).
+_ANNOTATION = re.compile(r"(?<=.)(?:[-=|]|##).*")
+
+
+@lru_cache(maxsize=1 << 12)
+def base_label(label: str) -> str:
+    """NP for NP-SBJ-1. Labels such as -LRB- stay whole."""
+    return label if label.startswith("-") else _ANNOTATION.sub("", label)
+
+
+def clean(tree: Tree) -> Tree:
+    """The tree under one ROOT, without annotations, empty elements and the nodes they leave bare.
+
+    A parser's mark for a failed parse, "(())", becomes a root with no children.
+    """
+    kept: list[Tree | str] = []
+    _clean_into(kept, tree)
+    return Tree(ROOT, tuple(kept))
+
+
+def _clean_into(siblings: list[Tree | str], node: Tree) -> None:
+    label = base_label(node.label)
+    if label in _SILENT:
+        return
+    children = siblings if label in _WRAPPERS else []
+    for child in node.children:
+        if isinstance(child, str):
+            children.append(child)
+        else:
+            _clean_into(children, child)
+    if children and children is not siblings:
+        siblings.append(Tree(label, tuple(children)))
