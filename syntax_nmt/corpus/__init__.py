@@ -1,0 +1,1 @@
+"""From text and tree files to a fairseq data directory with graphs."""

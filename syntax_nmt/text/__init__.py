@@ -1,0 +1,1 @@
+"""Text on its way to and from a model: normalising, tokenising and subwords."""

@@ -1,0 +1,67 @@
+"""Moses tokenisation, in the variants that corpora come in."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+SPLIT_HYPHEN = "@-@"
+MOSES_ESCAPES = {
+    "&amp;": "&",
+    "&#124;": "|",
+    "&lt;": "<",
+    "&gt;": ">",
+    "&apos;": "'",
+    "&quot;": '"',
+    "&#91;": "[",
+    "&#93;": "]",
+}
+_ESCAPE = re.compile("|".join(MOSES_ESCAPES))
+
+
+def unescape_moses(text: str) -> str:
+    """Undo Moses' escapes, and write its mark for a split hyphen as a hyphen."""
+    return _ESCAPE.sub(lambda match: MOSES_ESCAPES[match[0]], text).replace(SPLIT_HYPHEN, "-")
+
+
+@cache
+def _tokenizer(language: str) -> Any:
+    from sacremoses import MosesTokenizer  # slow to import, and tokenised corpora never need it
+
+    return MosesTokenizer(base_language(language))
+
+
+@cache
+def _detokenizer(language: str) -> Any:
+    from sacremoses import MosesDetokenizer
+
+    return MosesDetokenizer(base_language(language))
+
+
+def base_language(language: str) -> str:
+    """The code without its region: en for en_XX or EN-us."""
+    return re.split("[-_]", language)[0].lower()
+
+
+@dataclass(frozen=True)
+class Moses:
+    """The tokeniser's options."""
+
+    escape: bool = True
+    split_hyphens: bool = False
+
+    @classmethod
+    def used_for(cls, counts: Mapping[str, int]) -> "Moses":
+        """The options that a corpus with these word counts was tokenised with."""
+        escaped = sum(count for word, count in counts.items() if _ESCAPE.search(word))
+        bare = sum(count for word, count in counts.items() if "'" in word or '"' in word)
+        return cls(escape=escaped >= bare, split_hyphens=SPLIT_HYPHEN in counts)
+
+    def tokenize(self, line: str, language: str) -> list[str]:
+        return _tokenizer(language).tokenize(
+            line, escape=self.escape, aggressive_dash_splits=self.split_hyphens
+        )
+
+    def detokenize(self, words: Sequence[str], language: str) -> str:
+        return _detokenizer(language).detokenize(words)
