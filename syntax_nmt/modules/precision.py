@@ -11,7 +11,7 @@ def has_native_bf16(device: torch.device) -> bool:
 
 
 def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """The type that "auto", "fp32" or "bf16" stands for on this device."""
+    """The type that "auto", "fp32", "bf16" or "fp16" stands for on this device."""
     if precision == "auto":
         return torch.bfloat16 if has_native_bf16(device) else torch.float32
-    return {"fp32": torch.float32, "bf16": torch.bfloat16}[precision]
+    return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]

@@ -1,0 +1,49 @@
+"""From the graphs of some sentences to the tensors that a model takes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from syntax_nmt.data.graph_file import PackedGraphs
+from syntax_nmt.modules.forest import label_key
+
+
+def collate_graphs(parts: Sequence[PackedGraphs]) -> dict[str, Tensor]:
+    """The fields of a Forest, as a plain dict because fairseq moves no dataclass to the GPU.
+
+    The sentences are those of the parts, in order. In each, the labelled nodes precede the tokens.
+    """
+
+    def joined(name: str) -> np.ndarray:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    node_counts, token_counts = joined("node_counts"), joined("token_counts")
+    sizes = node_counts + token_counts
+    sentences = np.repeat(np.arange(len(sizes)), sizes)
+    roots = (np.cumsum(sizes) - sizes)[sentences]
+    positions = np.maximum(np.arange(len(sentences)) - roots - node_counts[sentences], -1)
+    is_token = positions >= 0
+
+    labels = np.zeros_like(sentences)
+    labels[~is_token] = np.concatenate(
+        [np.array([label_key(name) for name in part.label_names])[part.labels] for part in parts]
+    )
+    parents = np.empty_like(sentences)
+    parents[~is_token] = np.maximum(joined("parents"), 0)
+    parents[is_token] = joined("token_parents")
+    return {
+        "labels": torch.from_numpy(labels),
+        "positions": torch.from_numpy(positions),
+        "parents": torch.from_numpy(parents + roots),
+        "sentences": torch.from_numpy(sentences),
+    }
+
+
+def cap_nodes(batch: np.ndarray, node_counts: np.ndarray, max_nodes: int) -> list[np.ndarray]:
+    """Halve a batch of sentence ids until its padded graphs have at most `max_nodes` nodes."""
+    if len(batch) == 1 or len(batch) * node_counts[batch].max() <= max_nodes:
+        return [batch]
+    halves = np.array_split(batch, 2)
+    return [part for half in halves for part in cap_nodes(half, node_counts, max_nodes)]

@@ -1,0 +1,84 @@
+"""A fairseq language-pair dataset whose batches carry the source's graphs."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from fairseq.data import BaseWrapperDataset, LanguagePairDataset
+
+from syntax_nmt.data.batching import cap_nodes, collate_graphs
+from syntax_nmt.data.graph_file import PackedGraphs
+from syntax_nmt.trees.graph import Graph
+
+
+class Graphs(Protocol):
+    """The graphs of a set of sentences: a GraphFile, a GraphList or FlatGraphs."""
+
+    @property
+    def node_counts(self) -> np.ndarray: ...
+
+    def gather(self, ids: np.ndarray) -> PackedGraphs: ...
+
+
+class GraphList:
+    """Graphs held in memory."""
+
+    def __init__(self, graphs: Sequence[Graph]) -> None:
+        self.graphs = graphs
+        self.node_counts = np.array([len(graph.labels) for graph in graphs], dtype=np.int64)
+
+    def gather(self, ids: np.ndarray) -> PackedGraphs:
+        return PackedGraphs.from_graphs([self.graphs[i] for i in ids])
+
+
+class FlatGraphs:
+    """Stands in for a missing graph file where no model reads trees."""
+
+    def __init__(self, sizes: np.ndarray) -> None:
+        self.sizes = sizes  # with the end-of-sentence symbol
+        self.node_counts = np.ones(len(sizes), dtype=np.int64)
+
+    def gather(self, ids: np.ndarray) -> PackedGraphs:
+        return PackedGraphs.from_graphs([Graph.flat(size - 1) for size in self.sizes[ids]])
+
+
+class GraphPairDataset(BaseWrapperDataset):
+    """`shards` follow the source's own parts (train, train1, ...), repeats included."""
+
+    dataset: LanguagePairDataset
+
+    def __init__(self, pairs: LanguagePairDataset, shards: Sequence[Graphs], max_nodes: int):
+        super().__init__(pairs)
+        self.shards = shards
+        self.starts = np.cumsum([0, *(len(shard.node_counts) for shard in shards)])
+        self.max_nodes = max_nodes
+
+    def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
+        batch = self.dataset.collater(samples)
+        if samples:
+            ids = batch["id"].numpy()  # fairseq has sorted the rows
+            shards = np.searchsorted(self.starts, ids, side="right") - 1
+            runs = np.split(np.arange(len(ids)), np.flatnonzero(np.diff(shards)) + 1)
+            local = ids - self.starts[shards]
+            parts = [self.shards[shards[run[0]]].gather(local[run]) for run in runs]
+            batch["net_input"]["graph"] = collate_graphs(parts)
+        return batch
+
+    def batch_by_size(
+        self,
+        indices: np.ndarray,
+        max_tokens: int | None = None,
+        max_sentences: int | None = None,
+        required_batch_size_multiple: int = 1,
+    ) -> list[np.ndarray]:
+        """Batches by text tokens alone, so that every graph mode sees the same ones.
+
+        The multiple is always 1: with any other, fairseq-fixed drops the last sentences.
+        """
+        batches = self.dataset.batch_by_size(indices, max_tokens, max_sentences, 1)
+        labelled = np.concatenate([shard.node_counts for shard in self.shards])
+        nodes = labelled + self.dataset.src_sizes - 1
+        return [part for batch in batches for part in cap_nodes(batch, nodes, self.max_nodes)]
+
+    def filter_indices_by_size(self, indices: np.ndarray, max_sizes: Any) -> Any:
+        return self.dataset.filter_indices_by_size(indices, max_sizes)

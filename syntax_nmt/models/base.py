@@ -1,0 +1,267 @@
+"""What the architectures share: the graph options, and the seam to fairseq's model interface."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from fairseq.data import Dictionary
+from fairseq.dataclass import ChoiceEnum, FairseqDataclass
+from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
+from torch import Tensor
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.modules.attention import Memory
+from syntax_nmt.modules.dropout import Dropout
+from syntax_nmt.modules.embedding import Embedding
+from syntax_nmt.modules.forest import Forest
+from syntax_nmt.modules.graph_encoder import EncodedGraph, GraphEncoder
+from syntax_nmt.modules.linear import Linear
+from syntax_nmt.modules.precision import compute_dtype
+from syntax_nmt.modules.records import select_rows
+from syntax_nmt.modules.transforms import build_transforms, flatten
+
+Memories = tuple[tuple[Memory, ...], ...]  # for each decoder layer: the source, then any graph
+GRAPH_MODES: Any = ChoiceEnum(["syntax", "flat", "none"])
+
+
+def option(default: Any, help: str) -> Any:
+    """A field of a config, which fairseq turns into a command-line flag."""
+    return field(default=default, metadata={"help": help})
+
+
+@dataclass
+class SyntaxModelConfig(FairseqDataclass):
+    graph_mode: GRAPH_MODES = option(
+        "syntax", "syntax: the trees; flat: one root over the words; none: no graph"
+    )
+    graph_aggregator: str = option("mean", "mean, gcn, pool, or one that you registered")
+    graph_layers: int = option(2, "layers of aggregation in each direction")
+    graph_dim: int = option(128, "width of a node's state in each direction")
+    graph_transforms: str = option("", "changes to the trees, such as max_depth:4")
+    dropout: float = option(0.3, "dropout rate")
+    encoder_embed_dim: int = option(512, "width of the source embeddings")
+    decoder_embed_dim: int = option(512, "width of the target embeddings")
+    share_decoder_input_output_embed: bool = option(False, "tie the output layer to the embeddings")
+    share_all_embeddings: bool = option(False, "tie all three; needs a joined dictionary")
+
+
+def node_dim(cfg: SyntaxModelConfig) -> int:
+    """The width of z_v and Z; 0 without a graph."""
+    return 0 if cfg.graph_mode == "none" else 2 * cfg.graph_dim
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """What a decoder is given about a batch of sentences."""
+
+    source: Tensor  # [batch, length, dim], padded on the right
+    padding: Tensor  # [batch, length], True where there is no token
+    shifts: Tensor  # [batch], the padding that stood on the left in the input
+    last: Tensor | None  # [batch, dim], a recurrent encoder's final state
+    graph: EncodedGraph | None
+
+    def remember(self, attentions: Iterable[Any]) -> tuple[Memory, ...]:
+        """The memories of a source attention and, where there is a graph, a graph attention."""
+        items = [(self.source, self.padding)]
+        if self.graph is not None:
+            items.append((self.graph.nodes, self.graph.padding))
+        return tuple(each.remember(*item) for each, item in zip(attentions, items, strict=True))
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """Some steps of a decoder: s, c and c-hat of eq. 14, and the attention behind them."""
+
+    states: Tensor  # [rows, steps, dim]
+    contexts: Tensor  # [rows, steps, context_dim], c and c-hat side by side
+    source_weights: Tensor | None = None  # [rows, steps, source length]
+    graph_weights: Tensor | None = None  # [rows, steps, nodes]
+
+
+def _rotate(rows: Tensor, shifts: Tensor) -> Tensor:
+    """Move the last dimension of each row left by its shift, wrapping round."""
+    width = rows.size(-1)
+    places = torch.arange(width, device=rows.device) + shifts.view(-1, *[1] * (rows.dim() - 1))
+    return rows.gather(-1, (places % width).expand_as(rows))
+
+
+class SyntaxEncoder(FairseqEncoder):
+    """A sequence encoder, which each architecture supplies, beside the graph encoder."""
+
+    def __init__(self, cfg: SyntaxModelConfig, dictionary: Dictionary, embedding: Embedding):
+        super().__init__(dictionary)
+        self.embedding = embedding
+        self.dropout = Dropout(cfg.dropout)
+        self.precision = "auto"
+        self.graph_encoder = None
+        if cfg.graph_mode != "none":
+            flat = cfg.graph_mode == "flat"
+            self.graph_encoder = GraphEncoder(
+                len(dictionary),
+                cfg.graph_dim,
+                cfg.graph_layers,
+                cfg.graph_aggregator,
+                [flatten] if flat else build_transforms(cfg.graph_transforms),
+                cfg.dropout,
+            )
+
+    def encode(
+        self, tokens: Tensor, padding: Tensor, dtype: torch.dtype
+    ) -> tuple[Tensor, Tensor | None]:
+        """Encoded.source and Encoded.last, for tokens that are padded on the right."""
+        raise NotImplementedError
+
+    def forward(
+        self, src_tokens: Tensor, src_lengths: Tensor, graph: dict[str, Tensor] | None = None
+    ) -> Encoded:
+        dtype = self.embedding.weight.dtype
+        if dtype == torch.float32:
+            dtype = compute_dtype(self.precision, src_tokens.device)
+        shifts = src_tokens.ne(self.dictionary.pad()).byte().argmax(1)
+        tokens = _rotate(src_tokens, shifts)
+        padding = tokens.eq(self.dictionary.pad())
+        encoded_graph = None
+        if self.graph_encoder is not None:
+            if graph is None:
+                raise InputError("This model reads trees. Run it with --task syntax_translation.")
+            encoded_graph = self.graph_encoder(Forest(**graph), tokens, dtype)
+        source, last = self.encode(tokens, padding, dtype)
+        return Encoded(source, padding, shifts, last, encoded_graph)
+
+    def reorder_encoder_out(self, encoder_out: Encoded, new_order: Tensor) -> Encoded:
+        return select_rows(encoder_out, new_order)
+
+
+class SyntaxDecoder(FairseqIncrementalDecoder):
+    """A dual-attention decoder. Each architecture supplies `begin` and `advance`.
+
+    Training advances over the whole target at once and search advances one token at a time,
+    through the same code. A state is a dataclass of tensors with one row per hypothesis.
+    """
+
+    def __init__(
+        self,
+        cfg: SyntaxModelConfig,
+        dictionary: Dictionary,
+        embedding: Embedding,
+        state_dim: int,
+        context_dim: int,
+    ) -> None:
+        super().__init__(dictionary)
+        self.embedding = embedding
+        self.dropout = Dropout(cfg.dropout)
+        self.context_readout = Linear(context_dim, state_dim, bias=False)
+        self.vocabulary = Linear(state_dim, len(dictionary))
+        if cfg.share_decoder_input_output_embed or cfg.share_all_embeddings:
+            if state_dim != embedding.embedding_dim:
+                raise InputError("Tied embeddings must be as wide as the decoder's state.")
+            self.vocabulary.weight = embedding.weight
+
+    def begin(self, encoded: Encoded) -> tuple[Memories, Any]:
+        """The memories, and the state before the first token."""
+        raise NotImplementedError
+
+    def advance(
+        self, tokens: Tensor, memories: Memories, state: Any, need_weights: bool = False
+    ) -> tuple[Decoded, Any]:
+        """Read tokens [rows, steps]. Each sentence has the same number of consecutive rows."""
+        raise NotImplementedError
+
+    def readout(self, states: Tensor, contexts: Tensor) -> Tensor:
+        """What `vocabulary` turns into logits: eq. 14 with W_o = V [I, W]."""
+        return states + self.context_readout(contexts)
+
+    def forward(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: Encoded,
+        incremental_state: dict[str, Any] | None = None,
+        scored: Tensor | None = None,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        """Logits and attention, as fairseq's generators and criteria take them.
+
+        With `scored`, indices into the flattened batch, only those positions get logits.
+        """
+        progress = self.get_incremental_state(incremental_state, "progress")
+        if progress:
+            prev_output_tokens = prev_output_tokens[:, -1:]
+        memories, state = progress or self.begin(encoder_out)
+        decoded, state = self.advance(prev_output_tokens, memories, state, scored is None)
+        self.set_incremental_state(incremental_state, "progress", (memories, state))
+        states, contexts, extra = decoded.states, decoded.contexts, {}
+        if scored is not None:
+            states, contexts = (x.flatten(0, 1).index_select(0, scored) for x in (states, contexts))
+        if decoded.source_weights is not None:
+            extra["attn"] = [_rotate(decoded.source_weights.float(), -encoder_out.shifts)]
+        if decoded.graph_weights is not None:
+            extra["graph_attn"] = [decoded.graph_weights.float()]
+        return self.vocabulary(self.readout(states, contexts)), extra
+
+    def reorder_incremental_state(
+        self, incremental_state: dict[str, Any], new_order: Tensor
+    ) -> None:
+        progress = self.get_incremental_state(incremental_state, "progress")
+        self.set_incremental_state(incremental_state, "progress", select_rows(progress, new_order))
+
+
+class SyntaxModel(FairseqEncoderDecoderModel):
+    """An encoder and a decoder of one architecture."""
+
+    build_encoder: Callable[[Any, Dictionary, Embedding], SyntaxEncoder]
+    build_decoder: Callable[[Any, Dictionary, Embedding], SyntaxDecoder]
+    encoder: SyntaxEncoder
+    decoder: SyntaxDecoder
+
+    def __init__(self, cfg: SyntaxModelConfig, encoder: SyntaxEncoder, decoder: SyntaxDecoder):
+        super().__init__(encoder, decoder)
+        self.cfg = cfg
+
+    @classmethod
+    def build_model(cls, cfg: SyntaxModelConfig, task: Any) -> "SyntaxModel":
+        source, target = task.source_dictionary, task.target_dictionary
+        source_embedding = target_embedding = Embedding(
+            len(source), cfg.encoder_embed_dim, source.pad()
+        )
+        if not cfg.share_all_embeddings:
+            target_embedding = Embedding(len(target), cfg.decoder_embed_dim, target.pad())
+        elif source != target or cfg.encoder_embed_dim != cfg.decoder_embed_dim:
+            raise InputError(
+                "--share-all-embeddings needs data made with --joined-dictionary, "
+                "and source and target embeddings of one width."
+            )
+        encoder = cls.build_encoder(cfg, source, source_embedding)
+        return cls(cfg, encoder, cls.build_decoder(cfg, target, target_embedding))
+
+    @property
+    def reads_trees(self) -> bool:
+        """False for the baseline and the flat control, which need only the words."""
+        return bool(self.cfg.graph_mode == "syntax")
+
+    def set_labels(self, labels: Collection[str]) -> None:
+        if self.encoder.graph_encoder is not None:
+            self.encoder.graph_encoder.embedding.set_labels(labels)
+
+    def set_precision(self, precision: str) -> None:
+        """Compute in "auto", "fp32", "bf16" or "fp16". The weights stay as they are."""
+        self.encoder.precision = precision
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        prev_output_tokens: Tensor,
+        graph: dict[str, Tensor] | None = None,
+        scored: Tensor | None = None,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        # The modules follow the type that the encoder picks; autocast would only mix types.
+        with torch.autocast(src_tokens.device.type, enabled=False):
+            encoded = self.encoder(src_tokens, src_lengths, graph)
+            return self.decoder(prev_output_tokens, encoded, scored=scored)
+
+    def make_generation_fast_(self, retain_dropout: bool = False, **options: Any) -> None:
+        super().make_generation_fast_(**options)
+        chosen = options.get("retain_dropout_modules")
+        for name, module in self.named_modules():
+            if isinstance(module, Dropout):
+                module.in_evaluation = retain_dropout and (not chosen or name in chosen)

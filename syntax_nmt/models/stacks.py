@@ -1,0 +1,126 @@
+"""The encoder and decoder that LightConv and the Transformer build from their own mixers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from fairseq.data import Dictionary
+from torch import Tensor, nn
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.models.base import (
+    Decoded,
+    Encoded,
+    Memories,
+    SyntaxDecoder,
+    SyntaxEncoder,
+    SyntaxModel,
+    node_dim,
+)
+from syntax_nmt.modules.attention import MultiheadAttention
+from syntax_nmt.modules.embedding import Embedding
+from syntax_nmt.modules.layers import DecoderLayer, EncoderLayer, LayerNorm, LayerShape, positions
+from syntax_nmt.modules.linear import Linear
+from syntax_nmt.modules.mixers import History, Mixer
+
+Plan = tuple[LayerShape, list[Mixer]]
+
+
+def layer_shape(cfg: Any, side: str, **more: Any) -> LayerShape:
+    """The shape that the flags give the layers of the "encoder" or the "decoder"."""
+    dim, heads = getattr(cfg, f"{side}_embed_dim"), getattr(cfg, f"{side}_attention_heads")
+    if dim % heads or dim % 2:
+        raise InputError(f"--{side}-embed-dim {dim} must be even and divisible by {heads} heads.")
+    inner_dim = getattr(cfg, f"{side}_ffn_embed_dim")
+    return LayerShape(dim, inner_dim, heads, cfg.dropout, cfg.attention_dropout, **more)
+
+
+def _final_norm(shape: LayerShape) -> nn.Module:
+    return LayerNorm(shape.dim) if shape.normalize_before else nn.Identity()
+
+
+def _embed(embedding: Embedding, tokens: Tensor, start: int, dtype: torch.dtype) -> Tensor:
+    places = positions(start, tokens.size(1), embedding.embedding_dim, tokens.device)
+    return embedding(tokens, dtype) + places.to(dtype)
+
+
+class StackEncoder(SyntaxEncoder):
+    """One layer for each mixer."""
+
+    def __init__(self, cfg: Any, dictionary: Dictionary, embedding: Embedding, plan: Plan) -> None:
+        super().__init__(cfg, dictionary, embedding)
+        shape, mixers = plan
+        self.layers = nn.ModuleList(EncoderLayer(shape, mixer) for mixer in mixers)
+        self.norm = _final_norm(shape)
+
+    def encode(self, tokens: Tensor, padding: Tensor, dtype: torch.dtype) -> tuple[Tensor, None]:
+        states = self.dropout(_embed(self.embedding, tokens, 0, dtype))
+        for layer in self.layers:
+            states = layer(states, padding)
+        return self.norm(states), None
+
+
+@dataclass(frozen=True)
+class StackState:
+    position: int
+    summary: Tensor | None  # [rows, 1, dim], Z as it is added to the input
+    histories: tuple[History, ...]
+
+
+class StackDecoder(SyntaxDecoder):
+    """Every layer attends to the source and the graph; the last one's contexts reach the output."""
+
+    def __init__(self, cfg: Any, dictionary: Dictionary, embedding: Embedding, plan: Plan) -> None:
+        shape, mixers = plan
+        nodes = node_dim(cfg)
+        # Item width, attention width and heads. The graph gets one head, as wide as a node.
+        sizes = [(cfg.encoder_embed_dim, shape.dim, shape.heads)]
+        if nodes:
+            sizes.append((nodes, cfg.graph_dim, 1))
+        super().__init__(cfg, dictionary, embedding, shape.dim, sum(size[1] for size in sizes))
+        self.summary = Linear(nodes, shape.dim, bias=False) if nodes else None
+        self.layers: Any = nn.ModuleList()
+        for mixer in mixers:
+            attentions = [
+                MultiheadAttention(shape.dim, *size, shape.attention_dropout) for size in sizes
+            ]
+            self.layers.append(DecoderLayer(shape, mixer, attentions))
+        self.norm = _final_norm(shape)
+
+    def begin(self, encoded: Encoded) -> tuple[Memories, StackState]:
+        summary = None
+        if self.summary is not None and encoded.graph is not None:
+            summary = self.summary(encoded.graph.summary)[:, None]
+        memories = tuple(encoded.remember(layer.attentions) for layer in self.layers)
+        return memories, StackState(0, summary, ((),) * len(self.layers))
+
+    def advance(
+        self, tokens: Tensor, memories: Memories, state: StackState, need_weights: bool = False
+    ) -> tuple[Decoded, StackState]:
+        states = _embed(self.embedding, tokens, state.position, memories[0][0].keys.dtype)
+        if state.summary is not None:
+            states = states + state.summary
+        states = self.dropout(states)
+        histories = []
+        for layer, history, memory in zip(self.layers, state.histories, memories, strict=True):
+            states, history, readings = layer(states, history, memory)
+            histories.append(history)
+        contexts = torch.cat([context for context, _ in readings], dim=2)
+        weights = [each.mean(1).view(*tokens.shape, -1) for _, each in readings if need_weights]
+        state = StackState(state.position + tokens.size(1), state.summary, tuple(histories))
+        return Decoded(self.norm(states), contexts, *weights), state
+
+
+class StackModel(SyntaxModel):
+    @classmethod
+    def plan(cls, cfg: Any, side: str) -> Plan:
+        """The layers of the "encoder" or the "decoder"."""
+        raise NotImplementedError
+
+    @classmethod
+    def build_encoder(cls, cfg: Any, dictionary: Dictionary, embedding: Embedding) -> StackEncoder:
+        return StackEncoder(cfg, dictionary, embedding, cls.plan(cfg, "encoder"))
+
+    @classmethod
+    def build_decoder(cls, cfg: Any, dictionary: Dictionary, embedding: Embedding) -> StackDecoder:
+        return StackDecoder(cfg, dictionary, embedding, cls.plan(cfg, "decoder"))

@@ -1,0 +1,53 @@
+"""Subword embeddings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Embedding(nn.Module):
+    """Stored small enough to serve as a tied output layer, and read at unit variance."""
+
+    def __init__(self, vocabulary: int, dim: int, pad: int) -> None:
+        super().__init__()
+        self.embedding_dim = dim
+        self.pad = pad
+        self.weight = nn.Parameter(torch.randn(vocabulary, dim) * dim**-0.5)
+        nn.init.zeros_(self.weight[pad])
+
+    def forward(self, tokens: Tensor, dtype: torch.dtype) -> Tensor:
+        return F.embedding(tokens, self.weight, self.pad).to(dtype) * self.embedding_dim**0.5
+
+
+class _Spread(torch.autograd.Function):
+    """rows[places]. On a CPU, torch would add up a frequent word's gradients in bf16."""
+
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, places: Tensor) -> Tensor:
+        ctx.places, ctx.count = places.flatten(), len(rows)
+        return F.embedding(places, rows)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        owners, order = ctx.places.sort()
+        starts = torch.searchsorted(owners, torch.arange(ctx.count, device=grad.device))
+        return F.embedding_bag(order, grad.flatten(0, -2), starts, mode="sum"), None
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """A batch's different tokens, about a third of all. What needs no context is done on these."""
+
+    tokens: Tensor  # [distinct]
+    places: Tensor  # shaped as the batch: an index into `tokens`
+
+    @classmethod
+    def of(cls, tokens: Tensor) -> "Distinct":
+        return cls(*tokens.unique(return_inverse=True))
+
+    def spread(self, rows: Tensor) -> Tensor:
+        """From a row for each distinct token to a row for each token of the batch."""
+        return _Spread.apply(rows, self.places)

@@ -1,0 +1,123 @@
+"""The graph encoder over constituency trees (Nguyen and Pham 2022, eq. 3-10)."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.modules.aggregators import AGGREGATORS, Groups
+from syntax_nmt.modules.dropout import Dropout
+from syntax_nmt.modules.forest import Forest, label_key
+from syntax_nmt.modules.transforms import Transform
+
+MAX_LABELS = 2047
+
+
+@dataclass(frozen=True)
+class EncodedGraph:
+    """A batch's nodes, laid out for attention."""
+
+    nodes: Tensor  # [batch, items, 2 * dim], z_v
+    padding: Tensor  # [batch, items], True where there is no node
+    summary: Tensor  # [batch, 2 * dim], Z
+
+
+class NodeEmbedding(nn.Module):
+    """One table for labels and subwords. Row 0 serves labels that training never saw.
+
+    The known labels are part of the weights, so a model reads any data directory's trees.
+    """
+
+    known_labels: Tensor
+
+    def __init__(self, vocabulary: int, dim: int) -> None:
+        super().__init__()
+        self.table = nn.Embedding(1 + MAX_LABELS + vocabulary, dim)
+        nn.init.zeros_(self.table.weight[0])
+        self.register_buffer("known_labels", torch.zeros(MAX_LABELS, dtype=torch.long))
+
+    def set_labels(self, labels: Collection[str]) -> None:
+        """Give each label of the training trees a row."""
+        if len(labels) > MAX_LABELS:
+            raise InputError(
+                f"The training trees have {len(labels):,} different labels and the limit is "
+                f"{MAX_LABELS:,}. Check that no words or indices are part of the labels."
+            )
+        keys = [0] * (MAX_LABELS - len(labels)) + sorted(map(label_key, labels))
+        self.known_labels.copy_(torch.tensor(keys))
+
+    def forward(self, labels: Tensor, tokens: Tensor, is_token: Tensor) -> Tensor:
+        places = torch.searchsorted(self.known_labels, labels).clamp(max=MAX_LABELS - 1)
+        label_rows = torch.where(self.known_labels[places] == labels, places + 1, 0)
+        return self.table(torch.where(is_token, 1 + MAX_LABELS + tokens, label_rows))
+
+
+def neighbourhoods(forest: Forest) -> tuple[Groups, Groups]:
+    """Each node with its children (forward), and each node with its parent (backward)."""
+    children = (~forest.is_root).nonzero()[:, 0]
+    upper = torch.cat([forest.indices, forest.parents[children]])
+    lower = torch.cat([forest.indices, children])
+    count = len(forest)
+    return Groups.from_pairs(upper, lower, count), Groups.from_pairs(lower, upper, count)
+
+
+class GraphEncoder(nn.Module):
+    """K layers of aggregation in each direction, on the packed nodes of a whole batch."""
+
+    def __init__(
+        self,
+        vocabulary: int,
+        dim: int,
+        layers: int,
+        aggregator: str,
+        transforms: Sequence[Transform] = (),
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        if layers < 1:
+            raise InputError("--graph-layers must be 1 or more. For no graph: --graph-mode none.")
+        self.output_dim = 2 * dim
+        self.transforms = transforms
+        self.embedding = NodeEmbedding(vocabulary, dim)
+        self.dropout = Dropout(dropout)
+        directions = [[AGGREGATORS[aggregator](dim) for _ in range(layers)] for _ in range(2)]
+        self.forward_layers, self.backward_layers = map(nn.ModuleList, directions)
+        self.summary_reduction = directions[0][0].summary
+
+    def transform(self, forest: Forest) -> Forest:
+        """The trees as this encoder sees them. Its nodes come out in this order."""
+        for transform in self.transforms:
+            forest = transform(forest)
+        return forest
+
+    def node_states(self, forest: Forest, tokens: Tensor, dtype: torch.dtype) -> Tensor:
+        """z_v (eq. 3-5), [nodes, 2 * dim]. tokens is [batch, length], padded on the right."""
+        own_tokens = tokens[forest.sentences, forest.positions]
+        start = self.dropout(self.embedding(forest.labels, own_tokens, forest.is_token).to(dtype))
+        directions = []
+        for layers, neighbours in zip(
+            (self.forward_layers, self.backward_layers), neighbourhoods(forest), strict=True
+        ):
+            states = start
+            for layer in layers:
+                states = layer(states, neighbours)
+            directions.append(states)
+        return torch.cat(directions, dim=1)
+
+    def forward(self, forest: Forest, tokens: Tensor, dtype: torch.dtype) -> EncodedGraph:
+        forest = self.transform(forest)
+        states = self.node_states(forest, tokens, dtype)
+        sentences = Groups.from_pairs(forest.sentences, forest.indices, len(tokens))
+        sizes = sentences.offsets.diff()
+        width = int(sizes.max())
+        places = forest.sentences * width + forest.indices - sentences.offsets[forest.sentences]
+        nodes = states.new_zeros(len(tokens) * width, self.output_dim).index_copy_(
+            0, places, states
+        )
+        return EncodedGraph(
+            nodes=nodes.view(len(tokens), width, -1),
+            padding=torch.arange(width, device=sizes.device) >= sizes[:, None],
+            summary=sentences.reduce(states, self.summary_reduction),
+        )

@@ -1,0 +1,115 @@
+"""Linear maps that keep fp32 weights, compute in their input's type, and suit recurrent loops."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from syntax_nmt.modules.products import Product, matmul, packed_product
+
+
+@dataclass
+class _Uses:
+    """The products with one matrix, and what they leave behind for its gradient."""
+
+    matrix: Tensor
+    count: int = 0
+    inputs: list[Tensor] = field(default_factory=list)
+    output_grads: list[Tensor] = field(default_factory=list)
+
+    @cached_property
+    def transposed_product(self) -> Product:
+        return packed_product(self.matrix.mT)
+
+    def input_grad(self, grad: Tensor) -> Tensor:
+        return matmul(grad, self.matrix) if self.count == 1 else self.transposed_product(grad)
+
+
+def _join(tensors: list[Tensor]) -> Tensor:
+    joined = tensors[0] if len(tensors) == 1 else torch.cat(tensors, dim=-2)
+    tensors.clear()
+    return joined
+
+
+class _Collect(torch.autograd.Function):
+    """Stands between a matrix and its uses, so autograd comes here after the last of them."""
+
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, bias: Tensor | None, uses: _Uses) -> Tensor:
+        ctx.uses = uses
+        ctx.set_materialize_grads(False)
+        return weight.new_empty(0)
+
+    @staticmethod
+    def backward(ctx: Any, _: None) -> tuple[Tensor | None, Tensor | None, None]:
+        inputs, grads = _join(ctx.uses.inputs), _join(ctx.uses.output_grads)
+        weight_grad = matmul(grads.mT, inputs) if ctx.needs_input_grad[0] else None
+        return weight_grad, grads.sum(0) if ctx.needs_input_grad[1] else None, None
+
+
+class _Use(torch.autograd.Function):
+    """One product with the matrix. Its backward pass computes the input's gradient only."""
+
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, link: Tensor, product: Product, uses: _Uses) -> Tensor:
+        ctx.save_for_backward(inputs)
+        ctx.uses = uses
+        uses.count += 1
+        return product(inputs)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, None, None, None]:
+        grad = grad.contiguous()
+        if ctx.needs_input_grad[1]:
+            ctx.uses.inputs += ctx.saved_tensors
+            ctx.uses.output_grads.append(grad)
+        return ctx.uses.input_grad(grad) if ctx.needs_input_grad[0] else None, None, None, None
+
+
+def reusable_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Product:
+    """x -> x @ weight.T + bias, to be called at every step of a loop.
+
+    The weight is cast once, and its gradient is one product over the inputs of all the steps.
+    Plain autograd would compute and add up a full-sized gradient at each step.
+    The shapes are those of `packed_product`.
+    """
+    matrix = weight.detach().to(dtype)
+    product = packed_product(matrix, None if bias is None else bias.detach().to(dtype))
+    if not torch.is_grad_enabled():
+        return product
+    uses = _Uses(matrix)
+    link = _Collect.apply(weight, bias, uses)
+    return lambda inputs: _Use.apply(inputs, link, product, uses)
+
+
+class Linear(nn.Linear):
+    """nn.Linear in the input's type. In evaluation it keeps its weight cast and packed."""
+
+    def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
+        super().__init__(in_features, out_features, bias)
+        self._kept: dict[tuple[Any, ...], Product] = {}
+
+    def reset_parameters(self) -> None:
+        nn.init.xavier_uniform_(self.weight)
+        if self.bias is not None:
+            nn.init.zeros_(self.bias)
+
+    def train(self, mode: bool = True) -> "Linear":
+        if mode:
+            self._kept = {}
+        return super().train(mode)
+
+    def bind(self, dtype: torch.dtype) -> Product:
+        """This map as a function of [rows, in_features], to be called any number of times."""
+        if self.training or torch.is_grad_enabled():
+            return reusable_product(self.weight, self.bias, dtype)
+        key = (dtype, self.weight.data_ptr(), self.weight._version)
+        if key not in self._kept:
+            self._kept = {key: reusable_product(self.weight, self.bias, dtype)}
+        return self._kept[key]
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs = self.bind(inputs.dtype)(inputs.reshape(-1, self.in_features))
+        return outputs.view(*inputs.shape[:-1], self.out_features)

@@ -1,0 +1,67 @@
+"""The sublayer that lets positions see each other: a lightweight convolution or self-attention."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from syntax_nmt.modules.attention import Memory, MultiheadAttention
+from syntax_nmt.modules.convolution import LightweightConvolution
+from syntax_nmt.modules.linear import Linear
+
+History = tuple[Tensor, ...]  # what a mixer keeps of earlier steps, one row per hypothesis
+
+
+class Mixer(nn.Module):
+    """Maps [rows, length, dim] to the same shape."""
+
+    def forward(self, inputs: Tensor, padding: Tensor) -> Tensor:
+        """Every position sees both ways."""
+        raise NotImplementedError
+
+    def advance(self, inputs: Tensor, history: History) -> tuple[Tensor, History]:
+        """Every position sees only its past. The first history is empty."""
+        raise NotImplementedError
+
+
+class ConvolutionMixer(Mixer):
+    """A gated linear unit, a lightweight convolution and a projection (Wu et al. 2019)."""
+
+    def __init__(self, dim: int, kernel_size: int, heads: int, weight_dropout: float) -> None:
+        super().__init__()
+        self.gate = Linear(dim, 2 * dim)
+        self.convolution = LightweightConvolution(kernel_size, heads, weight_dropout)
+        self.output = Linear(dim, dim)
+        self.reach = kernel_size - 1
+
+    def forward(self, inputs: Tensor, padding: Tensor) -> Tensor:
+        gated = F.glu(self.gate(inputs)) * (~padding[:, :, None]).to(inputs.dtype)
+        after = self.reach // 2
+        return self.output(self.convolution(F.pad(gated, (0, 0, self.reach - after, after))))
+
+    def advance(self, inputs: Tensor, history: History) -> tuple[Tensor, History]:
+        rows, steps, dim = inputs.shape
+        past = history or (inputs.new_zeros(rows, self.reach, dim),)
+        window = torch.cat([*past, F.glu(self.gate(inputs))], dim=1)
+        return self.output(self.convolution(window)), (window[:, steps:],)
+
+
+class AttentionMixer(Mixer):
+    """Multi-head self-attention (Vaswani et al. 2017)."""
+
+    def __init__(self, dim: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.attention = MultiheadAttention(dim, dim, dim, heads, dropout)
+
+    def _attend(self, inputs: Tensor, memory: Memory) -> Tensor:
+        return self.attention.output(self.attention(inputs, memory)[0])
+
+    def forward(self, inputs: Tensor, padding: Tensor) -> Tensor:
+        return self._attend(inputs, self.attention.remember(inputs, padding))
+
+    def advance(self, inputs: Tensor, history: History) -> tuple[Tensor, History]:
+        keys, values = self.attention.project(inputs)
+        if history:
+            keys, values = torch.cat([history[0], keys], 2), torch.cat([history[1], values], 2)
+        steps, seen = inputs.size(1), keys.size(2)
+        future = inputs.new_full((steps, seen), -torch.inf).triu_(seen - steps + 1)
+        return self._attend(inputs, Memory(keys, values, future)), (keys, values)

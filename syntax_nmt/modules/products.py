@@ -1,0 +1,66 @@
+"""Matrix products, each through the fastest kernel that torch has for the device and type."""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from syntax_nmt.modules.precision import has_native_bf16
+
+Product = Callable[[Tensor], Tensor]
+
+
+def _onednn_takes(matrix: Tensor) -> bool:
+    if matrix.device.type != "cpu" or matrix.dim() != 2 or not torch.backends.mkldnn.is_available():
+        return False
+    if matrix.dtype == torch.bfloat16:
+        return has_native_bf16(matrix.device)
+    return matrix.dtype == torch.float32
+
+
+def _onednn_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+
+def matmul(left: Tensor, right: Tensor) -> Tensor:
+    """left @ right, outside autograd.
+
+    torch sends fp32 products to MKL, which runs at under half of oneDNN's speed on AMD cores.
+    """
+    if right.dtype == torch.float32 and _onednn_takes(right):
+        return _onednn_linear(left, right.mT, None)
+    return left @ right
+
+
+def _weighted_sums(tables: Tensor) -> Product:
+    """weights [batch, rows, items] -> weights @ tables [batch, items, dim]."""
+    batch, items, dim = tables.shape
+    if not tables.is_cpu:
+        return lambda weights: weights @ tables
+    flat = tables.reshape(-1, dim).contiguous()
+    members = torch.arange(batch * items, device=tables.device)
+
+    def product(weights: Tensor) -> Tensor:
+        if weights.size(1) > 1:
+            return weights @ tables
+        # With one row each, a batched product spends two thirds of its time laying the tables out.
+        starts, shares = members[::items].contiguous(), weights.flatten()
+        return F.embedding_bag(members, flat, starts, mode="sum", per_sample_weights=shares)[
+            :, None
+        ]
+
+    return product
+
+
+def packed_product(weight: Tensor, bias: Tensor | None = None) -> Product:
+    """x -> x @ weight.T + bias, outside autograd, with the weight laid out once for many calls.
+
+    weight is [out, in] with x [rows, in], or [batch, out, in] with x [batch, rows, in] and no bias.
+    """
+    if weight.dim() == 3:
+        return _weighted_sums(weight.mT)
+    if not _onednn_takes(weight):
+        return lambda inputs: F.linear(inputs, weight, bias)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 128)
+    return lambda inputs: _onednn_linear(inputs, packed, bias)

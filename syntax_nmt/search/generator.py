@@ -1,0 +1,142 @@
+"""The generator that the task hands to fairseq: our search where it applies, fairseq's elsewhere."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from fairseq.search import BeamSearch
+from fairseq.sequence_generator import SequenceGenerator, SequenceGeneratorWithAlignment
+from torch import Tensor
+
+from syntax_nmt.modules.records import map_tensors, select_rows
+from syntax_nmt.search.beam import Hypotheses, Rules, beam_search
+
+Translations = list[list[dict[str, Any]]]
+
+STOCK_LIMIT = 200
+TOKENS_PER_SOURCE_TOKEN = 3
+
+
+class Ensemble:
+    """One model or several, stepping through a batch. Memories are never copied for beams."""
+
+    def __init__(self, models: Sequence[Any], net_input: dict[str, Any], temperature: float):
+        self.decoders = [model.decoder for model in models]
+        self.temperature = temperature
+        begun = [
+            model.decoder.begin(model.encoder.forward_torchscript(net_input)) for model in models
+        ]
+        self.memories, self.states = zip(*begun, strict=True)
+
+    def step(self, tokens: Tensor) -> Tensor:
+        logits, states = [], []
+        for decoder, memories, state in zip(self.decoders, self.memories, self.states, strict=True):
+            decoded, state = decoder.advance(tokens[:, None], memories, state)
+            own = decoder.vocabulary(decoder.readout(decoded.states, decoded.contexts))[:, 0]
+            logits.append(own if self.temperature == 1 else own.float() / self.temperature)
+            states.append(state)
+        self.states = tuple(states)
+        if len(logits) == 1:
+            return logits[0]
+        log_probs = torch.stack([each.log_softmax(1, dtype=torch.float32) for each in logits])
+        return log_probs.logsumexp(0) - math.log(len(logits))
+
+    def select(self, rows: Tensor, sentences: Tensor | None) -> None:
+        self.states = select_rows(self.states, rows)
+        if sentences is None:
+            return
+        moved = (sentences != torch.arange(len(sentences), device=rows.device)).nonzero()[:, 0]
+        origins = sentences[moved]
+
+        def compact(memory: Tensor) -> Tensor:
+            memory[moved] = memory[origins]
+            return memory[: len(sentences)]
+
+        self.memories = map_tensors(compact, self.memories)
+
+
+def _as_fairseq_output(found: Hypotheses) -> Translations:
+    found = map_tensors(Tensor.cpu, found)
+    lengths = found.lengths.flatten().tolist()
+    real = torch.arange(found.tokens.size(2)) < found.lengths[:, :, None]
+    nothing = torch.empty(0)
+    hypotheses = [
+        {
+            "tokens": tokens,
+            "score": score,
+            "positional_scores": token_scores,
+            "attention": nothing,
+            "alignment": nothing,
+        }
+        for tokens, token_scores, score in zip(
+            found.tokens[real].split(lengths),
+            found.token_scores[real].split(lengths),
+            found.scores.flatten().unbind(),
+            strict=True,
+        )
+    ]
+    beam = found.lengths.size(1)
+    counts = (found.lengths > 0).sum(1).tolist()
+    return [hypotheses[row * beam : row * beam + count] for row, count in enumerate(counts)]
+
+
+class SourceAwareLimit(SequenceGenerator):
+    """fairseq's search, but its default limit of 200 tokens grows with a long source."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.limit_is_default = (self.max_len_a, self.max_len_b) == (0, STOCK_LIMIT)
+
+    def limits(self, net_input: dict[str, Any]) -> Tensor:
+        """The most tokens that each sentence may have before its eos."""
+        lengths = net_input["src_lengths"]
+        if self.limit_is_default:
+            limits = (TOKENS_PER_SOURCE_TOKEN * lengths).clamp(min=max(STOCK_LIMIT, self.min_len))
+        else:
+            limit = self.max_len_a * net_input["src_tokens"].size(1) + self.max_len_b
+            limits = torch.full_like(lengths, int(limit))
+        return limits.clamp(max=int(self.max_len) - 1)
+
+    def _generate(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Translations:
+        if self.limit_is_default:
+            self.max_len_b = int(self.limits(sample["net_input"]).max())
+        return super()._generate(sample, *args, **kwargs)
+
+
+class AligningGenerator(SequenceGeneratorWithAlignment, SourceAwareLimit):
+    """For --print-alignment, which needs the attention that fairseq's search records."""
+
+
+class FastGenerator(SourceAwareLimit):
+    """Plain beam search on our models is ours. Any other option goes to fairseq's search."""
+
+    def _is_plain(self) -> bool:
+        return (
+            type(self.search) is BeamSearch
+            and self.lm_model is None
+            and self.repeat_ngram_blocker is None
+            and getattr(self, "token_indices_to_suppress", None) is None
+            and all(hasattr(model.decoder, "advance") for model in self.model.models)
+        )
+
+    def _generate(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Translations:
+        limits = self.limits(sample["net_input"])
+        extras = [*args, *kwargs.values()]  # a prefix, constraints, another first token
+        if (
+            not self._is_plain()
+            or any(x is not None for x in extras)
+            or self.min_len > limits.min()
+        ):
+            return super()._generate(sample, *args, **kwargs)
+        rules = Rules(
+            beam=self.beam_size,
+            pad=self.pad,
+            eos=self.eos,
+            unk=self.unk,
+            min_length=self.min_len,
+            length_penalty=self.len_penalty if self.normalize_scores else 0.0,
+            unk_penalty=self.unk_penalty,
+        )
+        ensemble = Ensemble(self.model.models, sample["net_input"], self.temperature)
+        return _as_fairseq_output(beam_search(ensemble, limits, rules))

@@ -1,0 +1,1 @@
+"""The task that `--task syntax_translation` names."""

@@ -1,0 +1,48 @@
+"""Workarounds for faults and unsafe defaults in fairseq, each with its reason."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.logging import metrics
+from omegaconf import DictConfig
+
+
+def command_config(task_config: Any) -> DictConfig | None:
+    """The whole configuration of the running command. fairseq hands a task only its own part."""
+    root = task_config._get_parent() if isinstance(task_config, DictConfig) else None
+    return root if isinstance(root, DictConfig) and "common_eval" in root else None
+
+
+def allow_stock_checkpoints() -> None:
+    """Stock checkpoints hold an argparse.Namespace, and with --eval-bleu numpy counts.
+
+    Both are plain data, which torch's `weights_only` loader refuses until it is told so.
+    """
+    array_builder = np.empty(0).__reduce__()[0]
+    scalar_builder = np.int64(0).__reduce__()[0]
+    number_types = [type(np.dtype(kind)) for kind in (np.int64, np.float64)]
+    allowed: list[Any] = [array_builder, scalar_builder, np.ndarray, np.dtype, *number_types]
+    torch.serialization.add_safe_globals([argparse.Namespace, *allowed])
+
+
+def load_checkpoints_on_every_rank(command: DictConfig) -> None:
+    """Otherwise rank 0 broadcasts a pickle, which `weights_only` refuses on the other ranks."""
+    if command.distributed_training.distributed_world_size > 1:
+        command.checkpoint.load_checkpoint_on_all_dp_ranks = True
+
+
+def print_whole_words(command: DictConfig, post_process: str | None) -> None:
+    """Unless told otherwise, fairseq prints and scores subwords."""
+    if command.common_eval.post_process is None and not command.bpe:
+        command.common_eval.post_process = post_process
+
+
+def keep_bleu_meters_loadable() -> None:
+    """--eval-bleu sums numpy arrays in meters that are saved, and `weights_only` refuses numpy."""
+    for aggregator in metrics.get_active_aggregators():
+        for name in ("_bleu_counts", "_bleu_totals", "_bleu_sys_len", "_bleu_ref_len"):
+            meter = aggregator.get(name)
+            if meter is not None:
+                meter.val, meter.sum = torch.as_tensor(meter.val), torch.as_tensor(meter.sum)

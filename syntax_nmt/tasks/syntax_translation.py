@@ -1,0 +1,148 @@
+"""`syntax_translation`: fairseq's translation task, with a graph beside each source sentence."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairseq import checkpoint_utils, utils
+from fairseq.data import ConcatDataset, Dictionary
+from fairseq.dataclass import ChoiceEnum
+from fairseq.tasks import register_task
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
+
+from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset, Graphs
+from syntax_nmt.data.graph_file import GraphFile, graph_path
+from syntax_nmt.errors import InputError
+from syntax_nmt.models.base import SyntaxModel, option
+from syntax_nmt.models.syntax_transformer import SyntaxTransformerModel
+from syntax_nmt.search.generator import AligningGenerator, FastGenerator
+from syntax_nmt.tasks import fairseq_fixes
+from syntax_nmt.tasks.training import FusedCrossEntropy, keep_freed_memory
+from syntax_nmt.text.pipeline import Pipeline
+from syntax_nmt.trees.graph import ROOT
+
+logger = logging.getLogger(__name__)
+
+PRECISIONS: Any = ChoiceEnum(["auto", "fp32", "bf16"])
+MAX_POSITIONS = 12_000  # fairseq-generate's default batch
+UNSUPPORTED = ("truncate_source", "left_pad_target", "num_batch_buckets")
+
+
+@dataclass
+class SyntaxTranslationConfig(TranslationConfig):
+    precision: PRECISIONS = option("auto", "arithmetic; auto is bf16 where the hardware has it")
+    max_nodes: int = option(200_000, "split a batch whose padded graphs have more nodes")
+    max_source_positions: int = option(MAX_POSITIONS, "most tokens in a source sentence")
+    max_target_positions: int = option(MAX_POSITIONS, "most tokens in a target sentence")
+    upsample_primary: int = option(1, "how often train repeats beside train1, train2, ...")
+
+
+@register_task("syntax_translation", dataclass=SyntaxTranslationConfig)
+class SyntaxTranslationTask(TranslationTask):
+    cfg: SyntaxTranslationConfig
+
+    def __init__(self, cfg: SyntaxTranslationConfig, src_dict: Dictionary, tgt_dict: Dictionary):
+        super().__init__(cfg, src_dict, tgt_dict)
+        for name in UNSUPPORTED:
+            if getattr(cfg, name):
+                raise InputError(f"syntax_translation has no --{name.replace('_', '-')}.")
+        self.directories = [Path(path) for path in utils.split_paths(cfg.data)]
+        self.pipeline = Pipeline.load(self.directories[0], cfg.source_lang, cfg.target_lang)
+        self.precision = str(cfg.precision)
+        self.reads_trees: list[bool] = []  # for each model built so far
+        if cfg.eval_bleu_remove_bpe is None:
+            cfg.eval_bleu_remove_bpe = self.pipeline.post_process
+        keep_freed_memory()
+        fairseq_fixes.allow_stock_checkpoints()
+        self.command = fairseq_fixes.command_config(cfg)
+        if self.command is not None:
+            self._adjust(self.command)
+
+    def _adjust(self, command: Any) -> None:
+        fairseq_fixes.load_checkpoints_on_every_rank(command)
+        fairseq_fixes.print_whole_words(command, self.pipeline.post_process)
+        if command.common.amp:
+            self.precision = "fp16"
+        optimizer = command.optimizer
+        # The fp16 wrappers step on half-precision weights or flat copies, and keep their Adam.
+        plain = not (command.common.fp16 or command.common.amp or command.common.tpu)
+        if plain and getattr(optimizer, "_name", None) == "adam" and not optimizer.use_old_adam:
+            optimizer._name = "fused_adam"
+
+    def _source_prefix(self, directory: Path, split: str) -> Path:
+        source, target = self.cfg.source_lang, self.cfg.target_lang
+        prefix = directory / f"{split}.{source}-{target}.{source}"
+        reverse = directory / f"{split}.{target}-{source}.{source}"
+        return reverse if Path(f"{reverse}.idx").exists() else prefix
+
+    def _graphs(self, prefix: Path, sizes: Any) -> Graphs:
+        optional = bool(self.reads_trees) and not any(self.reads_trees)
+        if optional and not graph_path(prefix).exists():
+            return FlatGraphs(sizes)
+        return GraphFile(prefix)
+
+    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **_: Any) -> None:
+        super().load_dataset(split, epoch, combine)
+        pairs = self.datasets[split]
+        turn = epoch - 1 if split == self.cfg.train_subset else 0
+        directory = self.directories[turn % len(self.directories)]
+        parts = [(pairs.src, 1)]
+        if isinstance(pairs.src, ConcatDataset):
+            parts = list(zip(pairs.src.datasets, pairs.src.sample_ratios, strict=True))
+        shards: list[Graphs] = []
+        for number, (part, repeats) in enumerate(parts):
+            prefix = self._source_prefix(directory, f"{split}{number or ''}")
+            shards += [self._graphs(prefix, part.sizes)] * repeats
+        self.datasets[split] = GraphPairDataset(pairs, shards, self.cfg.max_nodes)
+
+    def _training_labels(self) -> set[str]:
+        labels = {ROOT}
+        for directory in self.directories:
+            for path in directory.glob(f"{self.cfg.train_subset}*.{self.cfg.source_lang}.graph"):
+                labels.update(GraphFile(path.with_suffix("")).labels)
+        return labels
+
+    def _check_starting_point(self, model: SyntaxModel) -> None:
+        """fairseq passes a model the weights that it starts from, but not their options."""
+        if self.command is None or not isinstance(model, SyntaxTransformerModel):
+            return
+        path = self.command.checkpoint.finetune_from_model or self.command.checkpoint.restore_file
+        if Path(path).is_file():
+            model.check_stock_options(checkpoint_utils.load_checkpoint_to_cpu(path)["cfg"].model)
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> SyntaxModel:
+        model = super().build_model(cfg, from_checkpoint)
+        if not isinstance(model, SyntaxModel):
+            raise InputError(
+                f"{type(model).__name__} is not a syntax_nmt model. Use --task translation for it."
+            )
+        model.set_precision(self.precision)
+        if not from_checkpoint:
+            model.set_labels(self._training_labels())
+            self._check_starting_point(model)
+        self.reads_trees.append(model.reads_trees)
+        return model
+
+    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+        plain = getattr(cfg, "_name", None) in ("cross_entropy", "label_smoothed_cross_entropy")
+        if not plain or cfg.get("report_accuracy", False) or cfg.get("ignore_prefix_size", 0):
+            return super().build_criterion(cfg, *args, **kwargs)
+        return FusedCrossEntropy(self, cfg.sentence_avg, cfg.get("label_smoothing", 0.0))
+
+    def build_generator(
+        self,
+        models: list[SyntaxModel],
+        args: Any,
+        seq_gen_cls: type | None = None,
+        extra_gen_cls_kwargs: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        extra = dict(extra_gen_cls_kwargs or {})
+        if seq_gen_cls is None and getattr(args, "print_alignment", None):
+            seq_gen_cls, extra["print_alignment"] = AligningGenerator, args.print_alignment
+        return super().build_generator(models, args, seq_gen_cls or FastGenerator, extra, **kwargs)
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        fairseq_fixes.keep_bleu_meters_loadable()

@@ -1,0 +1,54 @@
+"""Faster twins of fairseq's cross-entropy and Adam, which the task swaps in by itself."""
+
+import ctypes
+import platform
+from typing import Any
+
+import torch
+from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
+from fairseq.optim import FairseqOptimizer, register_optimizer
+from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
+from torch import Tensor
+
+from syntax_nmt.modules.loss import cross_entropy_
+
+
+class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
+    """Computes no logits for padding, and passes over the others once."""
+
+    def forward(
+        self, model: Any, sample: dict[str, Any], reduce: bool = True
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        if not reduce:
+            return super().forward(model, sample, reduce)
+        targets = sample["target"].flatten()
+        scored = targets.ne(self.padding_idx).nonzero()[:, 0]
+        logits, _ = model(**sample["net_input"], scored=scored)
+        loss, nll_loss = cross_entropy_(logits, targets[scored], self.eps)
+        sentences = len(sample["target"])
+        sample_size = sentences if self.sentence_avg else sample["ntokens"]
+        log = {
+            "loss": loss.detach(),
+            "nll_loss": nll_loss,
+            "ntokens": sample["ntokens"],
+            "nsentences": sentences,
+            "sample_size": sample_size,
+        }
+        return loss, sample_size, log
+
+
+@register_optimizer("fused_adam", dataclass=FairseqAdamConfig)
+class FusedAdam(FairseqAdam):
+    """torch's one-pass AdamW behind fairseq's Adam options."""
+
+    def __init__(self, cfg: FairseqAdamConfig, params: list[Tensor]) -> None:
+        FairseqOptimizer.__init__(self, cfg)
+        self._optimizer = torch.optim.AdamW(params, fused=True, **self.optimizer_config)
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. By default each big tensor is mapped and faulted in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        for parameter in (trim_threshold, mmap_threshold):
+            ctypes.CDLL(None).mallopt(parameter, 2**30)

@@ -1,0 +1,36 @@
+import torch
+import torch.nn.functional as F
+
+from syntax_nmt.modules.linear import Linear
+
+
+def test_a_recurrence_gets_the_gradients_of_plain_autograd():
+    layer = Linear(6, 6)
+    start = torch.randn(4, 6, requires_grad=True)
+    gradients = []
+    for step in (layer.bind(torch.float32), lambda x: F.linear(x, layer.weight, layer.bias)):
+        states = start
+        for _ in range(5):
+            states = step(states).tanh()
+        gradients.append(torch.autograd.grad(states.sum(), [start, *layer.parameters()]))
+    torch.testing.assert_close(*gradients)
+
+
+def test_bf16_inputs_leave_the_weights_and_their_gradients_in_fp32():
+    layer, inputs = Linear(8, 3), torch.randn(2, 5, 8)
+    outputs = layer(inputs.bfloat16())
+    outputs.sum().backward()
+    assert outputs.dtype == torch.bfloat16
+    torch.testing.assert_close(outputs.float(), layer(inputs), atol=0.05, rtol=0.05)
+    torch.testing.assert_close(layer.weight.grad[0], inputs.sum((0, 1)), atol=0.05, rtol=0.05)
+
+
+@torch.no_grad()
+def test_the_kept_weight_is_never_stale():
+    layer, inputs = Linear(8, 3).eval(), torch.randn(2, 8)
+    layer(inputs)
+    layer.load_state_dict(Linear(8, 3).state_dict())
+    torch.testing.assert_close(layer(inputs), F.linear(inputs, layer.weight, layer.bias))
+    layer.train()
+    layer.weight.data.mul_(2)  # as fairseq's optimizers do, unseen by torch's version counter
+    torch.testing.assert_close(layer.eval()(inputs), F.linear(inputs, layer.weight, layer.bias))
