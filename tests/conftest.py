@@ -1,9 +1,14 @@
-"""Settings for every test."""
+"""Settings for every test, and the sample corpus with models trained on it."""
 
+import functools
 import sys
 
 import pytest
 from hypothesis import settings
+
+from examples.quickstart.make_sample import write_sample
+from syntax_nmt.cli import main
+from tests.commands import fairseq, flags
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
@@ -13,3 +18,51 @@ settings.load_profile("quick")
 def seeded():
     if "torch" in sys.modules:
         sys.modules["torch"].manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def sample_text(tmp_path_factory):
+    """The demo's corpus: train, valid, test and ambiguous, each as .en, .vi and .en.trees."""
+    directory = tmp_path_factory.mktemp("sample")
+    write_sample(directory)
+    return directory
+
+
+@pytest.fixture(scope="session")
+def sample_data(sample_text):
+    """Its data directory, with some words in pieces. The split test1 is the ambiguous one."""
+    data = sample_text / "data"
+    tests = f"{sample_text / 'test'},{sample_text / 'ambiguous'}"
+    options = ["--trainpref", sample_text / "train", "--validpref", sample_text / "valid"]
+    options += ["--testpref", tests, "--destdir", data, "--tokenized", "--bpe-merges", 230]
+    assert main(["preprocess", "-s", "en", "-t", "vi", *map(str, options)]) == 0
+    return data
+
+
+@pytest.fixture(scope="session")
+def train(sample_data):
+    """Runs fairseq-train on the sample with a small model, and returns its log."""
+    from tests.forests import sizes
+
+    def run(directory, *more, arch="syntax_lstm", data=sample_data):
+        options = {"arch": arch, "optimizer": "adam", "lr": 0.008, "batch_size": 32, "dropout": 0}
+        options |= {"clip_norm": 1, "num_workers": 0, "log_format": "json", "save_dir": directory}
+        options |= {"batch_size_valid": 200, **sizes(arch, 48)}
+        return fairseq("train", data, *flags(options), "--no-epoch-checkpoints", *more)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def checkpoint(train, tmp_path_factory):
+    """checkpoint(arch, mode) is a model that has learnt the sample. Each is trained once."""
+
+    @functools.cache
+    def trained(arch, mode):
+        directory = tmp_path_factory.mktemp(f"{arch}-{mode}")
+        schedule = {"lr_scheduler": "polynomial_decay", "warmup_updates": 30}
+        schedule |= {"max_update": 450, "total_num_update": 450, "precision": "fp32"}
+        train(directory, "--graph-mode", mode, "--disable-validation", *flags(schedule), arch=arch)
+        return directory / "checkpoint_last.pt"
+
+    return lambda arch="syntax_lstm", mode="syntax": trained(arch, mode)

@@ -1,4 +1,4 @@
-"""The generator that the task hands to fairseq: our search where it applies, fairseq's elsewhere."""
+"""The generator that the task hands to fairseq: our search where it applies, or else fairseq's."""
 
 import math
 from collections.abc import Sequence
