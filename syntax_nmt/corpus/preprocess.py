@@ -9,6 +9,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from syntax_nmt.corpus.binarized import SentenceWriter, split_prefix
@@ -18,10 +19,10 @@ from syntax_nmt.corpus.summary import Side, SplitSummary
 from syntax_nmt.corpus.tree_supply import TreeSupply
 from syntax_nmt.data.graph_file import GraphWriter
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import atomic_directory
+from syntax_nmt.files import atomic_directory, read_lines
 from syntax_nmt.text.dictionary import Dictionary, dictionary_path
 from syntax_nmt.text.learn_bpe import learn_merges
-from syntax_nmt.text.moses import Moses
+from syntax_nmt.text.moses import Moses, looks_escaped
 from syntax_nmt.text.pipeline import Pipeline, is_lowercased
 from syntax_nmt.text.subwords import BPE, Bpe, Subwords, join_subwords, load_subwords, marks_in
 from syntax_nmt.trees.pairing import TreeReader
@@ -59,6 +60,8 @@ def preprocess(options: Options) -> list[SplitSummary]:
     """Write the data directory, whole or not at all."""
     _check(options)
     splits = find_splits(options)
+    if not options.tokenized:
+        _check_raw(splits[0].source)
     subwords = load_subwords(options.bpe_codes, options.spm_model)
     given = [Dictionary.load(path) if path else None for path in (options.srcdict, options.tgtdict)]
     # SentencePiece is made for raw text, and its models are trained on that.
@@ -69,8 +72,9 @@ def preprocess(options: Options) -> list[SplitSummary]:
         tempfile.TemporaryDirectory(dir=directory) as scratch,
     ):
         supply = TreeSupply(splits, options, directory)
-        texts = [_tokenize(split, pipeline, options, Path(scratch)) for split in splits]
+        texts = [_tokenize(splits[0], pipeline, options, Path(scratch))]
         pipeline = _fit(pipeline, texts[0], subwords, given[0], options)
+        texts += [_tokenize(split, pipeline, options, Path(scratch)) for split in splits[1:]]
         pipeline.save(directory)
         # A fault in the user's trees should show before hours of parsing, not after.
         texts.sort(key=lambda text: text.split.trees is None)
@@ -94,6 +98,14 @@ def _check(options: Options) -> None:
     given = bool(options.srcdict) + bool(options.tgtdict)
     if not options.trainpref and given < (1 if options.joined_dictionary else 2):
         raise InputError("Without --trainpref, give the dictionaries: --srcdict and --tgtdict.")
+
+
+def _check_raw(path: Path) -> None:
+    if looks_escaped(list(islice(read_lines(path), 1000))):
+        raise InputError(
+            f"{path} is already tokenised, and tokenising it again would break up its escapes or "
+            "subword marks. Add --tokenized."
+        )
 
 
 def _tokenize(split: Split, pipeline: Pipeline, options: Options, scratch: Path) -> _Tokenized:
@@ -122,10 +134,11 @@ def _fit(
     options: Options,
 ) -> Pipeline:
     """Complete the pipeline with what the first split shows: its conventions and its subwords."""
+    counts = text.source_counts + Counter(dict(dictionary.entries) if dictionary else {})
     return replace(
         pipeline,
-        moses=Moses.used_for(text.source_counts) if options.tokenized else pipeline.moses,
-        lowercase=is_lowercased(text.source_counts),
+        moses=Moses.used_for(counts) if options.tokenized else pipeline.moses,
+        lowercase=is_lowercased(counts),
         subwords=subwords or _learn_subwords(text, dictionary, options),
     )
 

@@ -18,11 +18,18 @@ MOSES_ESCAPES = {
     "&#93;": "]",
 }
 _ESCAPE = re.compile("|".join(MOSES_ESCAPES))
+_MARK_OF_TOKENS = re.compile(r" &apos;|&apos; | &quot; | &amp; | @-@ |\w@@ ")
 
 
 def unescape_moses(text: str) -> str:
     """Undo Moses' escapes, and write its mark for a split hyphen as a hyphen."""
     return _ESCAPE.sub(lambda match: MOSES_ESCAPES[match[0]], text).replace(SPLIT_HYPHEN, "-")
+
+
+def looks_escaped(lines: Sequence[str]) -> bool:
+    """Whether this is tokenised text with escapes or BPE marks, unlike raw text with HTML in it."""
+    loose_ends = sum(line.rstrip().endswith((" .", " ?", " !")) for line in lines)
+    return loose_ends > len(lines) / 2 and any(map(_MARK_OF_TOKENS.search, lines))
 
 
 @cache

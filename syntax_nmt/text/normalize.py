@@ -21,8 +21,11 @@ _CURLY_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
 
 def normalize(line: str) -> str:
     """The line in NFC, without invisible characters, with single spaces between its words."""
-    visible = _INVISIBLE.sub("", line).replace(_ZERO_WIDTH_SPACE, " ")
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    if not line.isprintable():
+        line = _INVISIBLE.sub("", line).replace(_ZERO_WIDTH_SPACE, " ")
+    elif "  " not in line:
+        return unicodedata.normalize("NFC", line.strip())
+    return " ".join(unicodedata.normalize("NFC", line).split())
 
 
 def fold_punctuation(line: str) -> str:

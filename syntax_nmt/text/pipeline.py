@@ -70,7 +70,14 @@ class Pipeline:
         return " ".join(words)
 
     def save(self, directory: Path) -> None:
-        self.subwords.save(directory)
+        """Write the record, with the subword model beside it."""
+        if name := self.subwords.file_name:
+            model = self.subwords.to_bytes()
+            if not (directory / name).exists():
+                with atomic_file(directory / name, "wb") as stream:
+                    stream.write(model)
+            elif _load_subwords(directory, name, None).to_bytes() != model:
+                raise InputError(f"{directory / name} is another subword model. Move it away.")
         record = {
             "version": FORMAT_VERSION,
             "source_lang": self.source_lang,
@@ -100,8 +107,8 @@ class Pipeline:
             later = record["version"] > FORMAT_VERSION
             if not later:
                 return cls(
-                    record["source_lang"],
-                    record["target_lang"],
+                    source_lang or record["source_lang"],
+                    target_lang or record["target_lang"],
                     Moses(**record["moses"]) if record["moses"] else None,
                     record["lowercase"],
                     _load_subwords(directory, record["subword_model"], record["subword_marks"]),
@@ -112,16 +119,20 @@ class Pipeline:
 
     @classmethod
     def inferred(cls, directory: Path, source_lang: str, target_lang: str) -> "Pipeline":
-        """Judge by the source dictionary. Text not split by SentencePiece counts as Moses'."""
-        counts = dict(Dictionary.load(dictionary_path(directory, source_lang)).entries)
-        marks = marks_in(counts)
+        """Judge by the dictionaries. Text not split by SentencePiece counts as Moses'."""
+        counts, of_target = (
+            dict(Dictionary.load(dictionary_path(directory, language)).entries)
+            for language in (source_lang, target_lang)
+        )
+        marks = marks_in(counts) or marks_in(of_target)
         moses = None if marks == SENTENCEPIECE else Moses.used_for(counts)
         return cls(source_lang, target_lang, moses, is_lowercased(counts), Subwords(marks))
 
 
 def is_lowercased(counts: Mapping[str, int]) -> bool:
     """Whether a vocabulary has letters with case, and none of them capital."""
-    return "".join(token for token in counts if not token.startswith("<0x")).islower()
+    words = (token for token in counts if not token.startswith(("<0x", "madeupword")))
+    return "".join(words).islower()
 
 
 def find_languages(directory: Path, source: str | None, target: str | None) -> tuple[str, str]:
@@ -133,6 +144,7 @@ def find_languages(directory: Path, source: str | None, target: str | None) -> t
         match = re.fullmatch(r"[^.]+\.(([^.]+)-([^.]+))\.([^.]+)\.idx", path.name)
         if match and match[1].startswith(f"{match[4]}-"):
             pairs.add((match[4], match[1].removeprefix(f"{match[4]}-")))
+    pairs = {pair for pair in pairs if source in (None, pair[0]) and target in (None, pair[1])}
     if not pairs:
         raise InputError(
             f"{directory} is not a data directory: it has no file like train.en-vi.en.idx. "

@@ -59,8 +59,9 @@ class Subwords:
     def join(self, tokens: Sequence[str]) -> list[str]:
         return join_subwords(tokens, self.marks)
 
-    def save(self, directory: Path) -> None:
-        """Write the model, if there is one, under `file_name`."""
+    def to_bytes(self) -> bytes:
+        """The content of the model's file, if it has one."""
+        return b""
 
 
 class Bpe(Subwords):
@@ -92,9 +93,9 @@ class Bpe(Subwords):
         # In version 0.1 the end of a word is a symbol of its own. fastBPE writes no version.
         return cls(merges, (0, 1) if any(end == END_OF_WORD for _, end in merges) else (0, 2))
 
-    def save(self, directory: Path) -> None:
+    def to_bytes(self) -> bytes:
         lines = ["#version: {}.{}".format(*self.version), *map(" ".join, self.merges), ""]
-        (directory / self.file_name).write_bytes("\n".join(lines).encode())
+        return "\n".join(lines).encode()
 
     def split(self, words: Sequence[str]) -> list[str]:
         """The subwords. A line that is already split stays as it is."""
@@ -135,8 +136,8 @@ class SentencePiece(Subwords):
                 f"{path} is not a SentencePiece model. Give the .model file that spm_train wrote."
             ) from None
 
-    def save(self, directory: Path) -> None:
-        (directory / self.file_name).write_bytes(self.processor.serialized_model_proto())
+    def to_bytes(self) -> bytes:
+        return self.processor.serialized_model_proto()
 
     def split(self, words: Sequence[str]) -> list[str]:
         """The subwords. A line that is already split stays as it is."""

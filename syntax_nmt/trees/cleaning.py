@@ -29,6 +29,17 @@ def clean(tree: Tree) -> Tree:
     return Tree(ROOT, tuple(kept))
 
 
+@lru_cache(maxsize=1 << 12)
+def is_clean_label(label: str) -> bool:
+    """Whether cleaning keeps a node below the root that has this label, and keeps it as it is."""
+    return base_label(label) == label and label not in _SILENT | _WRAPPERS
+
+
+def rooted(tree: Tree) -> Tree:
+    """The tree under ROOT, which replaces another name for the root or is added on top."""
+    return Tree(ROOT, tree.children if tree.label in _WRAPPERS else (tree,))
+
+
 def _clean_into(siblings: list[Tree | str], node: Tree) -> None:
     label = base_label(node.label)
     if label in _SILENT:

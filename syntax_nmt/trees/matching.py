@@ -1,13 +1,12 @@
 """Hanging a sentence's tokens on its tree, by their characters."""
 
 from collections.abc import Sequence
-from itertools import repeat
 
 from syntax_nmt.text.dictionary import UNKNOWN
 from syntax_nmt.text.moses import MOSES_ESCAPES
-from syntax_nmt.trees.cleaning import clean
+from syntax_nmt.trees.cleaning import clean, is_clean_label, rooted
 from syntax_nmt.trees.graph import Graph
-from syntax_nmt.trees.spelling import Spelling, spell
+from syntax_nmt.trees.spelling import Spelling, speller
 from syntax_nmt.trees.tree import Tree
 from syntax_nmt.trees.unknowns import place_tokens
 
@@ -20,6 +19,18 @@ def build_graph(tree: Tree, tokens: Sequence[str], marks: str | None = None) -> 
     `marks` is the kind of subwords that the tokens are, as `Pipeline.post_process` names it. Each
     token hangs on the tag whose word it overlaps most. A tag that gets no token stays, childless.
     """
+    words, leaves = _word_graph(rooted(tree))
+    # Parsers' trees are clean already, and cleaning costs more than all the rest.
+    if not all(map(is_clean_label, words.labels[1:])) or _has_bare_node(words):
+        words, leaves = _word_graph(clean(tree))
+    owners = match_leaves(leaves, tokens, marks)
+    if owners is None:
+        return None
+    return Graph(words.labels, words.parents, tuple([words.token_parents[leaf] for leaf in owners]))
+
+
+def _word_graph(tree: Tree) -> tuple[Graph, list[str]]:
+    """The tree as a graph whose tokens are its own leaves, and those leaves."""
     labels: list[str] = []
     parents: list[int] = []
     leaves: list[str] = []
@@ -36,19 +47,20 @@ def build_graph(tree: Tree, tokens: Sequence[str], marks: str | None = None) -> 
             else:
                 visit(child, index)
 
-    visit(clean(tree), -1)
-    owners = match_leaves(leaves, tokens, marks)
-    if owners is None:
-        return None
-    return Graph(tuple(labels), tuple(parents), tuple([leaf_parents[leaf] for leaf in owners]))
+    visit(tree, -1)
+    return Graph(tuple(labels), tuple(parents), tuple(leaf_parents)), leaves
+
+
+def _has_bare_node(graph: Graph) -> bool:
+    return len({*graph.parents[1:], *graph.token_parents}) < len(graph.labels)
 
 
 def match_leaves(
     leaves: Sequence[str], tokens: Sequence[str], marks: str | None = None
 ) -> Sequence[int] | None:
     """For each token, the leaf that it overlaps most; None if the two spell different things."""
-    spelt_leaves = list(map(spell, leaves))
-    spelt_tokens = list(map(spell, tokens, repeat(marks)))
+    spelt_leaves = list(map(speller(), leaves))
+    spelt_tokens = list(map(speller(marks), tokens))
     if spelt_leaves == spelt_tokens:
         return range(len(tokens))
     if not leaves or not tokens:

@@ -10,8 +10,8 @@ from syntax_nmt.files import display_name
 from syntax_nmt.text.dictionary import UNKNOWN
 from syntax_nmt.text.subwords import join_subwords
 from syntax_nmt.trees.brackets import Entry, read_entries
-from syntax_nmt.trees.cleaning import clean
-from syntax_nmt.trees.graph import Graph
+from syntax_nmt.trees.cleaning import clean, rooted
+from syntax_nmt.trees.graph import ROOT, Graph
 from syntax_nmt.trees.matching import build_graph
 from syntax_nmt.trees.tree import Tree
 
@@ -91,14 +91,14 @@ class TreeReader:
 
     def _match_from(self, offset: int, tokens: Sequence[str]) -> Graph | None:
         """Join trees until they spell the tokens, or are plainly too long to."""
-        sentences: list[Tree] = []
+        children: list[Tree | str] = []
         room = None
         while entry := self._peek(offset):
             offset += 1
             if entry.tree is None:
                 continue
-            sentences.append(entry.tree)
-            if graph := build_graph(Tree("", tuple(sentences)), tokens, self._marks):
+            children += rooted(entry.tree).children
+            if graph := build_graph(Tree(ROOT, tuple(children)), tokens, self._marks):
                 self._drop(offset)
                 return graph
             if room is None:

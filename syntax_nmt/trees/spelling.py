@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
 
 from syntax_nmt.text.moses import MOSES_ESCAPES, SPLIT_HYPHEN, unescape_moses
@@ -29,10 +29,15 @@ _ESCAPE = re.compile(
 _RUN = re.compile(r"([-.'])\1+")
 
 
-@lru_cache(maxsize=1 << 18)
-def spell(piece: str, marks: str | None = None) -> str:
-    """A leaf or token without its subword mark, escapes, case and typographic variety."""
-    plain = normalize(unescape_penn(unescape_moses(strip_mark(piece, marks))))
+@cache
+def speller(marks: str | None = None) -> Callable[[str], str]:
+    """`spell` for subwords with these marks, remembering its answers."""
+    return lru_cache(maxsize=1 << 18)(lambda piece: spell(strip_mark(piece, marks)))
+
+
+def spell(piece: str) -> str:
+    """A leaf or token without its escapes, case and typographic variety."""
+    plain = normalize(unescape_penn(unescape_moses(piece)))
     decomposed = unicodedata.normalize("NFKD", plain).casefold()
     return fold_punctuation(decomposed).translate(_ONE_FORM)
 

@@ -1,0 +1,64 @@
+import gzip
+import io
+import lzma
+
+import pytest
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.files import atomic_directory, atomic_file, read_lines
+
+LINES = ["Huế", "", "a\u2028b\x0cc\rd\x85e", "last"]
+PLAIN = "\n".join(LINES).encode() + b"\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain", PLAIN),
+        ("crlf", PLAIN.replace(b"\n", b"\r\n")),
+        ("bom", b"\xef\xbb\xbf" + PLAIN),
+        ("unfinished", PLAIN[:-1]),
+        ("packed.gz", gzip.compress(PLAIN, mtime=0)),
+        ("packed.xz", lzma.compress(PLAIN)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_every_way_to_save_a_file_gives_the_same_lines(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert list(read_lines(tmp_path / name)) == LINES
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(PLAIN)))
+    assert list(read_lines("-")) == LINES
+
+
+def test_invalid_utf8_names_file_and_line(tmp_path):
+    (tmp_path / "latin").write_bytes("tea\ncafé\n".encode("latin-1"))
+    with pytest.raises(InputError, match="latin:2: byte 4"):
+        list(read_lines(tmp_path / "latin"))
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.gz", gzip.compress), ("a.xz", lzma.compress)])
+def test_a_cut_archive_is_an_error(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(PLAIN)[:-12])
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        list(read_lines(tmp_path / name))
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    path = tmp_path / "result"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_file(path) as stream:
+        stream.write("new")
+        raise KeyboardInterrupt
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_directory_appears_only_when_complete_and_never_replaces_another(tmp_path):
+    with atomic_directory(tmp_path / "out") as staging:
+        (staging / "file").write_text("first")
+        assert not (tmp_path / "out").exists()
+    with pytest.raises(InputError, match="already exists"), atomic_directory(tmp_path / "out"):
+        pass
+    assert (tmp_path / "out/file").read_text() == "first"
