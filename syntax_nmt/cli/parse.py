@@ -1,0 +1,46 @@
+"""`syntax-nmt parse`: one tree for each line of text."""
+
+import argparse
+from pathlib import Path
+
+from syntax_nmt.files import STDIN
+
+
+def add_hardware(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
+    parser.add_argument(
+        "--precision",
+        choices=("auto", "fp32", "bf16"),
+        default="auto",
+        help="auto takes bf16 where the hardware has it",
+    )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("text", nargs="?", default=STDIN, metavar="TEXT", help="default: standard input")
+    add("-o", "--output", type=Path, metavar="FILE", help="write here, and resume if interrupted")
+    add("--parser", metavar="NAME_OR_DIR", help="default: benepar's model for the language")
+    add("-l", "--language", help="of the text (default: the parser's, or en)")
+    add("--tokenized", action="store_true", help="the text is already split into words")
+    add("--num-shards", type=int, default=1, metavar="N", help="cut the text into N parts")
+    add("--shard-id", type=int, default=0, metavar="I", help="parse only part I, counting from 0")
+    add_hardware(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from syntax_nmt.parsing.resume import check_output
+    from syntax_nmt.parsing.shards import Shard
+
+    if args.output:
+        check_output(args.output, "/dev/stdin" if args.text == STDIN else args.text)
+    with Shard(args.shard_id, args.num_shards).open(args.text) as text:
+        from syntax_nmt.modules.allocator import keep_freed_memory
+        from syntax_nmt.parsing.parser import Parser
+        from syntax_nmt.parsing.stream import parse_text
+
+        parser = Parser.load(
+            args.parser, language=args.language, device=args.device, precision=args.precision
+        )
+        keep_freed_memory()
+        parse_text(parser, text, args.text, args.output, args.tokenized)

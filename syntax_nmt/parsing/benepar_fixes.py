@@ -1,0 +1,92 @@
+"""Every workaround for a fault in benepar 0.2.0, each with its reason.
+
+The rest of the package builds benepar's model and encodes its input only through this module.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import transformers
+from benepar.nkutil import HParams
+from benepar.parse_chart import ChartParser
+from benepar.ptb_unescape import guess_space_after
+from torch import Tensor
+
+Encoded = dict[str, list[int]]  # one sentence as benepar's retokenizer returns it
+
+# Stands in for a word that the encoder cannot read.
+PLACEHOLDER = "*"
+# benepar's models learn from plain quotes, but its parser leaves these in the words it is given.
+_PENN_QUOTES = {"``": '"', "''": '"', "`": "'"}
+
+
+def _build_inputs_with_special_tokens(tokenizer: Any, ids: list[int]) -> list[int]:
+    """Put the tokenizer's own start and stop symbols around the ids."""
+    probe = tokenizer("a", return_special_tokens_mask=True)
+    text = [index for index, special in enumerate(probe["special_tokens_mask"]) if not special]
+    return probe["input_ids"][: text[0]] + ids + probe["input_ids"][text[-1] + 1 :]
+
+
+def restore_tokenizer_method() -> None:
+    """benepar finds a sentence's start and stop with a method that transformers 5 has removed."""
+    tokenizer_class: Any = transformers.PreTrainedTokenizerFast
+    if not hasattr(tokenizer_class, "build_inputs_with_special_tokens"):
+        tokenizer_class.build_inputs_with_special_tokens = _build_inputs_with_special_tokens
+
+
+def build_model(settings: dict[str, Any], folder: str | None = None) -> ChartParser:
+    """The model that a `benepar` entry of config.json describes.
+
+    With a folder, its weights are still to be loaded; without, the encoder is the pretrained one.
+    """
+    restore_tokenizer_method()
+    hparams = HParams(**{"force_root_constituent": True, **settings["hparams"]})
+    return ChartParser(
+        settings["tag_vocab"], settings["label_vocab"], settings["char_vocab"], hparams, folder
+    )
+
+
+def load_weights(model: ChartParser, weights: dict[str, Tensor]) -> None:
+    """Older BERT-type models were saved with `position_ids`, which is no longer a weight."""
+    expected = model.state_dict()
+    model.load_state_dict(
+        {
+            name: weight
+            for name, weight in weights.items()
+            if name in expected or not name.endswith(".position_ids")
+        }
+    )
+
+
+def space_after(words: Sequence[str], language: str | None) -> list[bool]:
+    """Where the encoder sees spaces, by benepar's own rule for each language."""
+    if language in ("zh", "ar", "he"):
+        return [language != "zh"] * len(words)
+    return guess_space_after(words)
+
+
+def encode(model: ChartParser, words: Sequence[str], language: str | None) -> Encoded | None:
+    """The subwords of a sentence, or None if there are more than the model takes.
+
+    benepar raises an error at that point, which costs it the whole batch.
+    """
+    if len(words) + 2 > model.config["hparams"].get("encoder_max_len", 512):
+        return None
+    readable = [
+        _PENN_QUOTES.get(word, word) if _is_readable(model, word) else PLACEHOLDER for word in words
+    ]
+    try:
+        # Without split_special_tokens, the text "</s>" would end the sentence for the encoder.
+        return model.retokenizer(
+            readable, space_after(readable, language), split_special_tokens=True, verbose=False
+        )
+    except ValueError:
+        return None
+
+
+def _is_readable(model: ChartParser, word: str) -> bool:
+    """Tokenizers delete some characters, such as U+200B. A word of nothing else crashes benepar."""
+    if word.isascii() and word.isprintable():
+        return bool(word.strip())
+    normalizer = model.retokenizer.tokenizer.backend_tokenizer.normalizer
+    return bool((normalizer.normalize_str(word) if normalizer else word).strip())

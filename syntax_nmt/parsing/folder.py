@@ -1,0 +1,60 @@
+"""Reading and writing a model in the folder format of benepar's own."""
+
+import json
+import pickle
+from pathlib import Path
+from typing import Any
+
+import torch
+from benepar.integrations.nltk_plugin import guess_language
+from benepar.parse_chart import ChartParser
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.parsing import benepar_fixes
+from syntax_nmt.parsing.store import CONFIG, WEIGHTS, language_of_name
+
+FORMAT_VERSION = 1  # of the "syntax_nmt" entry that we add to the configuration
+
+
+def save(model: ChartParser, folder: Path, language: str | None) -> None:
+    """Write a model that benepar itself can load."""
+    config = model.pretrained_model.config
+    config.benepar = model.config
+    config.syntax_nmt = {"version": FORMAT_VERSION, "language": language}
+    config.save_pretrained(folder)
+    model.retokenizer.tokenizer.save_pretrained(folder)
+    torch.save(model.state_dict(), folder / WEIGHTS)
+
+
+def load(folder: Path) -> tuple[ChartParser, str | None]:
+    """The model, and its language if that is known. Nothing in the folder is executed."""
+    try:
+        config = _read_config(folder)
+        weights = torch.load(folder / WEIGHTS, map_location="cpu", weights_only=True)
+        model = benepar_fixes.build_model(config["benepar"], str(folder))
+        benepar_fixes.load_weights(model, weights)
+    except InputError:
+        raise
+    except pickle.UnpicklingError:
+        raise InputError(
+            f"{folder / WEIGHTS} holds something other than weights, and loading it could run "
+            "code. Get the parser from a source that you trust."
+        ) from None
+    except (OSError, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{folder} is damaged or is not a benepar model ({error!r:.300}). Copy it again."
+        ) from None
+    if "syntax_nmt" in config:
+        return model.eval(), config["syntax_nmt"]["language"]
+    return model.eval(), language_of_name(folder.name) or guess_language(model.label_vocab)
+
+
+def _read_config(folder: Path) -> dict[str, Any]:
+    for path in folder.glob("*config.json"):
+        # transformers would ask whether to run the code, and take the answer from the user's text.
+        if "auto_map" in json.loads(path.read_bytes()):
+            raise InputError(f"{path} asks to run code of its own. Use a standard encoder.")
+    config = json.loads((folder / CONFIG).read_bytes())
+    if config.get("syntax_nmt", {}).get("version", 0) > FORMAT_VERSION:
+        raise InputError(f"{folder} was written by a later syntax-nmt. Upgrade to read it.")
+    return config

@@ -1,0 +1,88 @@
+"""The forward pass of benepar's model, arranged so that only real spans are scored.
+
+It computes what `ChartParser.forward` does (Kitaev and Klein 2018). That method builds a vector of
+the model's full width for every pair of positions, padding and reversed pairs included.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from benepar.parse_chart import ChartParser
+from benepar.partitioned_transformer import PartitionedMultiHeadAttention
+from torch import Tensor, nn
+
+from syntax_nmt.parsing.benepar_fixes import Encoded
+
+# Spans scored at once. A 500-word sentence has 125,000, which would take half a gigabyte.
+SPANS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The scores of a batch, sentence after sentence, without padding."""
+
+    spans: Tensor  # [spans, labels], in the order of `triu_indices`; label 0, "no phrase", is 0
+    tags: Tensor | None  # [words, tags], or None if the model does not tag
+
+
+def narrow_weights(model: ChartParser, dtype: torch.dtype) -> None:
+    """Store in `dtype` the weights that `score` would otherwise convert for every batch."""
+    for part in (model.pretrained_model, model.project_pretrained, model.encoder):
+        for module in part.modules() if part is not None else ():
+            if isinstance(module, nn.Linear | PartitionedMultiHeadAttention):
+                module.to(dtype)
+
+
+def score(model: ChartParser, sentences: Sequence[Encoded], dtype: torch.dtype) -> Scores:
+    """Score every span and word. The encoders compute in `dtype`, the classifiers in fp32."""
+    with torch.autocast(model.device.type, dtype=dtype, enabled=dtype != torch.float32):
+        states = _annotate(model, sentences)
+    states = states.float()
+    lengths = [len(sentence["words_from_tokens"]) - 2 for sentence in sentences]
+    tags = None
+    if model.f_tag is not None:
+        words = [row[1 : length + 1] for row, length in zip(states, lengths, strict=True)]
+        tags = model.f_tag(torch.cat(words))
+    return Scores(_score_spans(model, states, lengths), tags)
+
+
+def _annotate(model: ChartParser, sentences: Sequence[Encoded]) -> Tensor:
+    """A state for the start, each word and the stop: [batch, words + 2, width]."""
+    batch = model.retokenizer.pad(sentences, return_tensors="pt").to(model.device)
+    positions = batch.pop("words_from_tokens").clamp(min=0)
+    real = batch.pop("valid_token_mask")
+    if model.pretrained_model.config.is_encoder_decoder:
+        batch["use_cache"] = False
+    subwords = model.pretrained_model(**batch).last_hidden_state
+    words = subwords.take_along_dim(positions[..., None], dim=1) * real[..., None]
+    states = model.project_pretrained(words)
+    if model.encoder is None:
+        return states
+    states = model.encoder(model.add_timing(model.morpho_emb_dropout(states)), real)
+    return torch.cat([states[..., 0::2], states[..., 1::2]], dim=-1)
+
+
+def _score_spans(model: ChartParser, states: Tensor, lengths: list[int]) -> Tensor:
+    """Classify the difference between each span's two fenceposts.
+
+    The classifier's first layer is linear, so it is applied once a fencepost, not once a span.
+    """
+    half = states.size(-1) // 2
+    first_layer, other_layers = model.f_label[0], model.f_label[1:]
+    fenceposts = torch.cat([states[:, :-1, :half], states[:, 1:, half:]], dim=-1)
+    projected = F.linear(fenceposts, first_layer.weight).flatten(0, 1)
+    bounds = torch.cat(
+        [
+            torch.triu_indices(length, length) + row * fenceposts.size(1)
+            for row, length in enumerate(lengths)
+        ],
+        dim=1,
+    ).to(states.device)
+    shifted = projected + first_layer.bias
+    scores = [
+        other_layers(shifted.index_select(0, last + 1) - projected.index_select(0, first))
+        for first, last in bounds.split(SPANS_AT_ONCE, dim=1)
+    ]
+    return F.pad(torch.cat(scores), (1, 0))

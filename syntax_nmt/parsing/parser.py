@@ -1,0 +1,71 @@
+"""The parser as the rest of the project, and its users, call it."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from syntax_nmt.modules.precision import compute_dtype
+from syntax_nmt.parsing import folder, store
+from syntax_nmt.parsing.chart import analyse
+from syntax_nmt.parsing.device import choose_device
+from syntax_nmt.parsing.network import narrow_weights
+from syntax_nmt.parsing.words import line_words
+from syntax_nmt.text.moses import base_language
+from syntax_nmt.trees.tree import Tree
+
+logger = logging.getLogger(__name__)
+
+ANY_LANGUAGE = "xx"  # spaCy's code for its general rules
+
+
+class Parser:
+    """A benepar model, ready to give any sentence exactly one tree."""
+
+    def __init__(self, path: Path, language: str | None, device: str, precision: str) -> None:
+        place = choose_device(device)
+        self.path = path
+        self.dtype = compute_dtype(precision, place)
+        self._model, own = folder.load(path)
+        self.language = base_language(language or own or ANY_LANGUAGE)
+        if own and base_language(own) != self.language:
+            logger.warning("The parser %s was trained on %s, not on %s", path, own, language)
+        narrow_weights(self._model, self.dtype)
+        self._model.to(place)
+
+    @classmethod
+    def load(
+        cls,
+        name_or_dir: str | Path | None = None,
+        *,
+        language: str | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+    ) -> "Parser":
+        """Load a folder, or a benepar model by name, which is fetched on first use.
+
+        With no name it is benepar's model for `language`, and with neither, that for English.
+        """
+        path = store.locate(name_or_dir or store.default_parser(language or "en"))
+        return cls(path, language, device, precision)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for copies of one parser, and for no others."""
+        return store.fingerprint(self.path)
+
+    def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
+        """One tree for each list of plain words, with exactly those words as its leaves.
+
+        Pass many sentences at once: they are batched by length. No words give a bare root.
+        """
+        if any(isinstance(words, str) for words in sentences):
+            raise TypeError("parse takes lists of words; parse_lines takes strings")
+        found = analyse(self._model, sentences, self.language, self.dtype)
+        return [bracketing.to_tree() for bracketing in found]
+
+    def parse_lines(self, lines: Sequence[str], tokenized: bool = False) -> list[Tree]:
+        """One tree for each line of raw or Moses-tokenised text."""
+        if isinstance(lines, str):
+            raise TypeError("parse_lines takes a list of strings")
+        return self.parse([line_words(line, self.language, tokenized) for line in lines])

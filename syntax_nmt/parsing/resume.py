@@ -1,0 +1,71 @@
+"""An output file of trees that survives an interruption."""
+
+import fcntl
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.trees.brackets import parse_tree, unescape_penn
+
+logger = logging.getLogger(__name__)
+
+
+def check_output(path: Path, source: str | Path) -> None:
+    """Refuse a place that a finished file of trees must not be moved to."""
+    if path.suffix in (".gz", ".xz"):
+        raise InputError(f"{path} would not be compressed. Write plain text and compress it after.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a regular file. Name one, or leave out -o.")
+    if path.exists() and Path(source).exists() and path.samefile(source):
+        raise InputError(f"{path} is the text itself. Choose another name for the trees.")
+
+
+@contextmanager
+def partial_file(path: Path, key: str) -> Iterator[BinaryIO]:
+    """Open what an earlier run with this key left; it becomes `path` if the block succeeds."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.{key}.partial")
+    with partial.open("a+b") as stream:
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another process is writing {path}. Wait for it to end.") from None
+        except OSError:
+            logger.debug("This file system has no locks")
+        yield stream
+        stream.flush()
+        partial.replace(path)
+
+
+def skip_done(stream: BinaryIO, sentences: Iterator[list[str]]) -> Iterator[list[str]]:
+    """Keep the file's trees for as long as they are those of the sentences; return the rest.
+
+    The leaves are the only record, so a line cut short and a text edited since are both noticed.
+    """
+    stream.seek(0)
+    kept_bytes = kept_lines = 0
+    for words in sentences:
+        line = stream.readline()
+        if not _spells(line, words):
+            sentences = chain([words], sentences)
+            break
+        kept_bytes += len(line)
+        kept_lines += 1
+    stream.seek(kept_bytes)
+    stream.truncate()
+    if kept_lines:
+        logger.info("Resuming after %d lines", kept_lines)
+    return sentences
+
+
+def _spells(line: bytes, words: list[str]) -> bool:
+    try:
+        leaves = parse_tree(line.decode()).leaves()
+    except (InputError, UnicodeDecodeError):
+        return False
+    return line.endswith(b"\n") and leaves == [unescape_penn(word) for word in words]

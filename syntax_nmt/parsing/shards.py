@@ -1,0 +1,55 @@
+"""One job's share of a text. Shards are consecutive, so `cat` puts their trees back in order."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.files import STDIN, read_lines
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A stretch of a text."""
+
+    lines: Iterator[str]
+    first_number: int
+    count: int | None  # None for a stream that is read as it comes
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Number `index`, counting from 0, of `count` nearly equal parts."""
+
+    index: int = 0
+    count: int = 1
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.index < self.count:
+            raise InputError(
+                f"there is no shard {self.index} of {self.count}. --shard-id counts from 0 and "
+                "stays below --num-shards."
+            )
+
+    @contextmanager
+    def open(self, path: str | Path) -> Iterator[Lines]:
+        """This shard's lines. A file is read through first, so its faults show at once."""
+        if str(path) != STDIN and not (Path(path).is_fifo() or Path(path).is_char_device()):
+            yield self._of(read_lines(path), sum(1 for _ in read_lines(path)))
+        elif self.count == 1:
+            yield Lines(read_lines(path), 1, None)
+        else:  # A pipe can be read only once.
+            with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as copy:
+                total = 0
+                for line in read_lines(path):
+                    copy.write(f"{line}\n")
+                    total += 1
+                copy.seek(0)
+                yield self._of((line[:-1] for line in copy), total)
+
+    def _of(self, lines: Iterator[str], total: int) -> Lines:
+        start, end = (total * index // self.count for index in (self.index, self.index + 1))
+        return Lines(islice(lines, start, end), start + 1, end - start)
