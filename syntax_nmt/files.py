@@ -2,6 +2,7 @@
 
 import gzip
 import lzma
+import select
 import shutil
 import sys
 import uuid
@@ -14,6 +15,8 @@ from typing import IO, Any
 from syntax_nmt.errors import InputError
 
 STDIN = "-"
+_BLOCK_BYTES = 1 << 16
+_PAUSE_SECONDS = 0.02
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -28,7 +31,7 @@ def find_file(path: str | Path) -> Path | None:
     return next((candidate for candidate in candidates if candidate.exists()), None)
 
 
-def _open(path: str | Path) -> AbstractContextManager[IO[bytes]]:
+def _open(path: str | Path) -> AbstractContextManager[Any]:
     if str(path) == STDIN:
         return nullcontext(sys.stdin.buffer)
     return _OPENERS.get(Path(path).suffix, open)(path, "rb")
@@ -40,20 +43,75 @@ def read_lines(path: str | Path) -> Iterator[str]:
     Only LF and CRLF end a line, as for `wc -l`, so that parallel files stay in step. Line ends
     and byte order marks are removed; `cat` leaves the latter in the middle of a file too.
     """
+    return (line for block in _read_blocks(path) if block for line in block)
+
+
+def read_batches(path: str | Path, size: int) -> Iterator[list[str]]:
+    """The lines of `read_lines`, `size` at a time, or fewer when a pipe or a terminal pauses.
+
+    So a person or a program that sends one line and waits gets its answer. The lines before an
+    unreadable one are handed over before the error is raised.
+    """
+    lines: list[str] = []
+    try:
+        for block in _read_blocks(path, report_pauses=True):
+            lines += block or []
+            while len(lines) >= size or (lines and block is None):
+                yield lines[:size]
+                del lines[:size]
+    except InputError:
+        if lines:
+            yield lines
+        raise
+    if lines:
+        yield lines
+
+
+def _read_blocks(path: str | Path, report_pauses: bool = False) -> Iterator[list[str] | None]:
+    """The whole lines of each read, and None for a pause."""
     name = display_name(path)
-    with _open(path) as stream:
+    done = 0
+    for raw in _read_whole_lines(path, report_pauses):
+        if raw is None:
+            yield None
+            continue
         try:
-            for number, raw in enumerate(stream, start=1):
-                try:
-                    line = raw.decode("utf-8")
-                except UnicodeDecodeError as error:
-                    raise InputError(
-                        f"{name}:{number}: byte {error.start + 1} of this line is not UTF-8. "
-                        "Convert the file, for example with iconv."
-                    ) from None
-                yield line.rstrip("\r\n").removeprefix("\ufeff")
+            lines = _split(raw.decode("utf-8"))
+        except UnicodeDecodeError as error:
+            start = raw.rfind(b"\n", 0, error.start) + 1
+            lines = _split(raw[:start].decode("utf-8"))
+            yield lines
+            raise InputError(
+                f"{name}:{done + len(lines) + 1}: byte {error.start - start + 1} of this line is "
+                "not UTF-8. Convert the file, for example with iconv."
+            ) from None
+        done += len(lines)
+        yield lines
+
+
+def _split(text: str) -> list[str]:
+    return [line.rstrip("\r").removeprefix("\ufeff") for line in text.split("\n")[:-1]]
+
+
+def _read_whole_lines(path: str | Path, report_pauses: bool) -> Iterator[bytes | None]:
+    unfinished: list[bytes] = []
+    with _open(path) as stream:
+        may_pause = report_pauses and not stream.seekable()
+        try:
+            while block := stream.read1(_BLOCK_BYTES):
+                lines, newline, rest = block.rpartition(b"\n")
+                if newline:
+                    yield b"".join([*unfinished, lines, newline])
+                    unfinished.clear()
+                unfinished.append(rest)
+                if may_pause and not select.select([stream], [], [], _PAUSE_SECONDS)[0]:
+                    yield None
         except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
-            raise InputError(f"{name}: cannot be unpacked ({error}). Copy it again.") from None
+            raise InputError(
+                f"{display_name(path)}: cannot be unpacked ({error}). Copy it again."
+            ) from None
+    if any(unfinished):
+        yield b"".join([*unfinished, b"\n"])
 
 
 def _staging_path(path: Path) -> Path:

@@ -1,11 +1,12 @@
 import gzip
 import io
 import lzma
+import os
 
 import pytest
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import atomic_directory, atomic_file, read_lines
+from syntax_nmt.files import atomic_directory, atomic_file, read_batches, read_lines
 
 LINES = ["Huế", "", "a\u2028b\x0cc\rd\x85e", "last"]
 PLAIN = "\n".join(LINES).encode() + b"\n"
@@ -31,6 +32,23 @@ def test_every_way_to_save_a_file_gives_the_same_lines(tmp_path, name, content):
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(PLAIN)))
     assert list(read_lines("-")) == LINES
+
+
+def test_lines_that_span_several_reads(tmp_path):
+    lines = ["é" * length for length in (40_000, 1, 100_000, 0, 7)]
+    (tmp_path / "long").write_text("\r\n".join(lines))
+    assert list(read_batches(tmp_path / "long", 2)) == [lines[:2], lines[2:4], lines[4:]]
+
+
+def test_a_batch_does_not_wait_for_a_pipe_that_has_paused(monkeypatch):
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as stdin, os.fdopen(writing, "wb", buffering=0) as pipe:
+        monkeypatch.setattr("sys.stdin", stdin)
+        batches = read_batches("-", 100)
+        pipe.write(b"one\ntwo\nthr")
+        assert next(batches) == ["one", "two"]
+        pipe.write(b"ee\n")
+        assert next(batches) == ["three"]
 
 
 def test_invalid_utf8_names_file_and_line(tmp_path):

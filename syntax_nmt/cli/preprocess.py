@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from syntax_nmt.cli.parse import add_hardware
 from syntax_nmt.corpus.options import DEFAULT_MAX_LENGTH, DEFAULT_MERGES, Options, PairFilter
 
 
@@ -46,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME_OR_DIR",
         help="parses the splits that have no trees (default: benepar's model for SRC)",
     )
+    add_hardware(parser)
     add_max_mismatches(trees)
 
     vocabulary = parser.add_argument_group("subwords and dictionaries")
@@ -89,6 +91,8 @@ def run(args: argparse.Namespace) -> None:
         testprefs=args.testpref,
         tokenized=args.tokenized,
         parser=args.parser,
+        device=args.device,
+        precision=args.precision,
         bpe_merges=args.bpe_merges,
         bpe_codes=args.bpe_codes,
         spm_model=args.spm_model,

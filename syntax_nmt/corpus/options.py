@@ -38,6 +38,8 @@ class Options:
     testprefs: Sequence[str] = ()
     tokenized: bool = False
     parser: str | None = None
+    device: str = "auto"
+    precision: str = "auto"
     bpe_merges: int | None = None  # None: DEFAULT_MERGES, unless the text is already split
     bpe_codes: Path | None = None
     spm_model: Path | None = None

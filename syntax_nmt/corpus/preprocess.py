@@ -170,9 +170,19 @@ def _learn_subwords(text: _Tokenized, dictionary: Dictionary | None, options: Op
     return Bpe(learn_merges(counts, limit))
 
 
+def _parser_input(text: _Tokenized, pipeline: Pipeline, options: Options) -> Iterator[str]:
+    """Raw text as it is, for the parser's own tokeniser; tokens with any subwords joined."""
+    if not options.tokenized:
+        return read_lines(text.split.source)
+    return (
+        " ".join(pipeline.subwords.join(pipeline.subwords.split(words)))
+        for words, _ in text.pairs()
+    )
+
+
 def _encode(text: _Tokenized, pipeline: Pipeline, supply: TreeSupply, options: Options) -> _Encoded:
     split = text.split
-    path, origin = supply.trees_for(split)
+    path, origin = supply.trees_for(split, _parser_input(text, pipeline, options))
     logger.info("Matching %s to its trees", split.source)
     trees = TreeReader(path, str(split.source), pipeline.post_process, options.max_mismatches)
     sources, targets, graphs = SentenceWriter(), SentenceWriter(), GraphWriter()

@@ -18,7 +18,13 @@ MOSES_ESCAPES = {
     "&#93;": "]",
 }
 _ESCAPE = re.compile("|".join(MOSES_ESCAPES))
-_MARK_OF_TOKENS = re.compile(r" &apos;|&apos; | &quot; | &amp; | @-@ |\w@@ ")
+_ESCAPED = str.maketrans({plain: escape for escape, plain in MOSES_ESCAPES.items()})
+_ESCAPED_TOKEN = re.compile(rf"(?<!\S)(?:&apos;|(?:{_ESCAPE.pattern}|@-@|\w+&apos;)(?!\S))")
+_ATTACHED_PUNCTUATION = re.compile(r"[^\W\d][,?!](?!\S)|[a-z]{4}\.\s*$")
+
+
+def escape_moses(text: str) -> str:
+    return text.translate(_ESCAPED)
 
 
 def unescape_moses(text: str) -> str:
@@ -26,10 +32,20 @@ def unescape_moses(text: str) -> str:
     return _ESCAPE.sub(lambda match: MOSES_ESCAPES[match[0]], text).replace(SPLIT_HYPHEN, "-")
 
 
+def is_escaped_tokens(line: str) -> bool:
+    """Whether these are tokens with escapes or BPE marks, which tokenising again would break."""
+    if "@@ " in line and _ends_apart(line):
+        return True
+    return bool(_ESCAPED_TOKEN.search(line)) and not _ATTACHED_PUNCTUATION.search(line)
+
+
 def looks_escaped(lines: Sequence[str]) -> bool:
-    """Whether this is tokenised text with escapes or BPE marks, unlike raw text with HTML in it."""
-    loose_ends = sum(line.rstrip().endswith((" .", " ?", " !")) for line in lines)
-    return loose_ends > len(lines) / 2 and any(map(_MARK_OF_TOKENS.search, lines))
+    """The same of a whole text. Raw text from the web may hold a few such lines."""
+    return sum(map(_ends_apart, lines)) > len(lines) / 2 and any(map(is_escaped_tokens, lines))
+
+
+def _ends_apart(line: str) -> bool:
+    return line.rstrip().endswith((" .", " ?", " !"))
 
 
 @cache
@@ -69,6 +85,9 @@ class Moses:
         return _tokenizer(language).tokenize(
             line, escape=self.escape, aggressive_dash_splits=self.split_hyphens
         )
+
+    def escaped(self, word: str) -> str:
+        return escape_moses(word) if self.escape else word
 
     def detokenize(self, words: Sequence[str], language: str) -> str:
         return _detokenizer(language).detokenize(words)

@@ -8,6 +8,7 @@ from syntax_nmt.trees.tree import Tree
 
 # Empty elements, and the markup that the American National Corpus keeps in its trees.
 _SILENT = frozenset({"-NONE-", "CODE"})
+_UNIT_MARK = "SU"  # that corpus's end of an utterance, but a real label elsewhere
 _WRAPPERS = frozenset({"", ROOT, "ROOT", "VROOT", "S1"})
 # Function tags (NP-SBJ), indices (NP=2), alternatives (ADVP|PRT) and SPMRL's features (NN##..##).
 _ANNOTATION = re.compile(r"(?<=.)(?:[-=|]|##).*")
@@ -31,8 +32,8 @@ def clean(tree: Tree) -> Tree:
 
 @lru_cache(maxsize=1 << 12)
 def is_clean_label(label: str) -> bool:
-    """Whether cleaning keeps a node below the root that has this label, and keeps it as it is."""
-    return base_label(label) == label and label not in _SILENT | _WRAPPERS
+    """Whether cleaning is sure to keep a node with this label, below the root, as it is."""
+    return base_label(label) == label and label not in _SILENT | _WRAPPERS | {_UNIT_MARK}
 
 
 def rooted(tree: Tree) -> Tree:
@@ -42,7 +43,7 @@ def rooted(tree: Tree) -> Tree:
 
 def _clean_into(siblings: list[Tree | str], node: Tree) -> None:
     label = base_label(node.label)
-    if label in _SILENT:
+    if label in _SILENT or (label == _UNIT_MARK and node.children in (("/",), ("/-",))):
         return
     children = siblings if label in _WRAPPERS else []
     for child in node.children:

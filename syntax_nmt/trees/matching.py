@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 
 from syntax_nmt.text.dictionary import UNKNOWN
-from syntax_nmt.text.moses import MOSES_ESCAPES
+from syntax_nmt.text.moses import MOSES_ESCAPES, escape_moses
 from syntax_nmt.trees.cleaning import clean, is_clean_label, rooted
 from syntax_nmt.trees.graph import Graph
 from syntax_nmt.trees.spelling import Spelling, speller
 from syntax_nmt.trees.tree import Tree
 from syntax_nmt.trees.unknowns import place_tokens
-
-_ESCAPED = str.maketrans({plain: escape for escape, plain in MOSES_ESCAPES.items()})
 
 
 def build_graph(tree: Tree, tokens: Sequence[str], marks: str | None = None) -> Graph | None:
@@ -84,7 +82,7 @@ def match_leaves(
 
 
 def _escape(spelt: str) -> str:
-    return spelt.replace("''", '"').translate(_ESCAPED)
+    return escape_moses(spelt.replace("''", '"'))
 
 
 def _escaped(spelt_leaves: Sequence[str]) -> Spelling:

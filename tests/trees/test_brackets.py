@@ -51,7 +51,7 @@ def test_the_deepest_tree_allowed_can_be_cleaned_and_written():
     ("text", "cleaned"),
     [
         ("( (S (NP-SBJ=2 (NN a)) (NP (-NONE- *T*-1))))", "(TOP (S (NP (NN a))))"),
-        ("(ROOT (ADVP|PRT (RB up)) (CODE <TURN>))", "(TOP (ADVP (RB up)))"),
+        ("(ROOT (ADVP|PRT (RB up)) (CODE <TURN>) (SU /))", "(TOP (ADVP (RB up)))"),
         ("(NP (-LRB- -LRB-) (NN##case=nom## 1\\/2))", "(TOP (NP (-LRB- -LRB-) (NN 1/2)))"),
         ("(ROOT (X (A a))) (ROOT (X (B b)))", "(TOP (X (A a)) (X (B b)))"),
         ("(())", "(TOP)"),

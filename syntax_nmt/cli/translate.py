@@ -1,0 +1,79 @@
+"""`syntax-nmt translate`."""
+
+import argparse
+import logging
+import sys
+from typing import TYPE_CHECKING
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.files import STDIN, display_name, read_batches
+
+if TYPE_CHECKING:
+    from syntax_nmt.inference.translator import Translator
+
+logger = logging.getLogger(__name__)
+
+LINES_AT_ONCE = 2000
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    """The options of every command that runs an exported model."""
+    parser.add_argument("--model", required=True, help="the folder that `export` wrote")
+    parser.add_argument("input", nargs="?", default=STDIN, help="a file (default: standard input)")
+    parser.add_argument(
+        "--input-format",
+        choices=["text", "trees"],
+        default="text",
+        help="sentences or paragraphs, or one bracketed tree a line (default: text)",
+    )
+    parser.add_argument("--tokenized", action="store_true", help="the text is Moses-tokenised")
+    parser.add_argument("--parser", metavar="NAME_OR_DIR", help="in place of the model's own")
+    parser.add_argument("--beam", type=int, default=5, help="(default: %(default)s)")
+    parser.add_argument("--lenpen", type=float, default=1.0, help="above 1 favours longer output")
+    parser.add_argument("--no-split", action="store_true", help="translate each line in one piece")
+    parser.add_argument(
+        "--no-detokenize", action="store_true", help="write tokens as the corpus has them"
+    )
+    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
+    parser.add_argument("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
+
+
+def load_translator(args: argparse.Namespace) -> "Translator":
+    from syntax_nmt.inference.translator import Translator
+    from syntax_nmt.modules.allocator import keep_freed_memory
+
+    keep_freed_memory()
+    return Translator.load(
+        args.model,
+        parser=args.parser,
+        beam=args.beam,
+        length_penalty=args.lenpen,
+        tokenized=args.tokenized,
+        detokenize=not args.no_detokenize,
+        split=not args.no_split,
+        device=args.device,
+        precision=args.precision,
+    )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    translator = load_translator(args)
+    number = refused = 0
+    with tqdm(unit=" lines", leave=False, disable=sys.stdout.isatty() or None) as progress:
+        for lines in read_batches(args.input, LINES_AT_ONCE):
+            for translation in translator.translate_lines(lines, args.input_format):
+                number += 1
+                if translation.refusal:
+                    refused += 1
+                    logger.error("%s:%d: %s", display_name(args.input), number, translation.refusal)
+                sys.stdout.buffer.write(f"{translation.text}\n".encode())
+            sys.stdout.buffer.flush()
+            progress.update(len(lines))
+    if refused:
+        raise InputError(f"{refused} of {number} lines were refused, and are blank in the output.")

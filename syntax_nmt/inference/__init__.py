@@ -1,0 +1,1 @@
+"""Translating with a trained model: one-folder exports and the Python API."""

@@ -1,0 +1,68 @@
+"""Cutting a graph that is too long to translate in one go, at its weakest joints.
+
+A model leaves out much of a source that is far longer than those it was trained on.
+"""
+
+from syntax_nmt.data.source import Source
+from syntax_nmt.text.subwords import join_subwords, strip_mark
+from syntax_nmt.trees.graph import Graph
+
+PARAGRAPH_SUBWORDS = 128  # a longer tree is cut between the sentences under its root
+MAX_SUBWORDS = 256  # a longer sentence is cut between its largest phrases
+_SENTENCE_ENDS = (".", "?", "!", "。", "？", "！")
+
+
+def cut(source: Source, marks: str | None) -> list[Source]:
+    """Parts that hold all the subwords in order. An ordinary sentence stays whole."""
+    length = len(source.subwords)
+    if length <= PARAGRAPH_SUBWORDS:
+        return [source]
+    depths = _joint_depths(source.graph)
+    after_sentence = [False] + [
+        strip_mark(token, marks) in _SENTENCE_ENDS for token in source.subwords[:-1]
+    ]
+    places = [place for place in range(length) if after_sentence[place] and depths[place] == 0]
+    if not places and length > MAX_SUBWORDS:
+
+        def harm(place: int) -> tuple[bool, bool, int, int]:
+            inside_word = len(join_subwords(source.subwords[place - 1 : place + 1], marks)) < 2
+            return inside_word, not after_sentence[place], depths[place], abs(2 * place - length)
+
+        places = [min(range(length // 4, 3 * length // 4), key=harm)]
+    if not places:
+        return [source]
+    spans = zip([0, *places], [*places, length], strict=True)
+    return [part for start, end in spans for part in cut(_span(source, start, end), marks)]
+
+
+def _joint_depths(graph: Graph) -> list[int]:
+    """For each token, the depth of the lowest node that is also above the token before it."""
+    depths = [0] * len(graph.parents)
+    for node, parent in enumerate(graph.parents[1:], start=1):
+        depths[node] = depths[parent] + 1
+    joints = [0]
+    for left, right in zip(graph.token_parents, graph.token_parents[1:], strict=False):
+        while left != right:  # parents precede children, so the later node is never the ancestor
+            left, right = min(left, right), graph.parents[max(left, right)]
+        joints.append(depths[left])
+    return joints
+
+
+def _span(source: Source, start: int, end: int) -> Source:
+    """These tokens with the nodes above them."""
+    graph = source.graph
+    above = {-1}
+    for node in graph.token_parents[start:end]:
+        while node not in above:
+            above.add(node)
+            node = graph.parents[node]
+    kept = sorted(above)[1:]
+    renumbered = {-1: -1} | {node: index for index, node in enumerate(kept)}
+    return Source(
+        source.subwords[start:end],
+        Graph(
+            tuple(graph.labels[node] for node in kept),
+            tuple(renumbered[graph.parents[node]] for node in kept),
+            tuple(renumbered[node] for node in graph.token_parents[start:end]),
+        ),
+    )

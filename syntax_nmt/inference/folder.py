@@ -1,0 +1,82 @@
+"""The one folder that is enough to translate. It holds no pickle of ours."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from fairseq.data import Dictionary
+from fairseq.models import MODEL_REGISTRY, build_model
+from omegaconf import OmegaConf
+from safetensors import SafetensorError
+from safetensors.torch import load_model, save_model
+
+from syntax_nmt import register
+from syntax_nmt.data.graph_file import TreeOrigin
+from syntax_nmt.errors import InputError
+from syntax_nmt.models.base import SyntaxModel
+from syntax_nmt.text.dictionary import dictionary_path
+from syntax_nmt.text.pipeline import Pipeline
+
+FORMAT_VERSION = 1
+RECORD = "model.json"
+WEIGHTS = "model.safetensors"
+PARSER = "parser"
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    model: SyntaxModel
+    pipeline: Pipeline
+    origin: TreeOrigin | None  # of the trees that the model should be given
+
+
+def build(config: dict[str, Any], directory: Path, pipeline: Pipeline) -> SyntaxModel:
+    """An untrained model over the dictionaries in a directory."""
+    register()
+    if not issubclass(MODEL_REGISTRY.get(config["_name"], object), SyntaxModel):
+        raise InputError(f"{config['_name']} is not an architecture of syntax_nmt.")
+    source, target = (
+        Dictionary.load(str(dictionary_path(directory, language)))
+        for language in (pipeline.source_lang, pipeline.target_lang)
+    )
+    task = SimpleNamespace(source_dictionary=source, target_dictionary=target)
+    return build_model(OmegaConf.create(config), task, from_checkpoint=True)
+
+
+def save(directory: Path, content: ModelFolder, config: dict[str, Any]) -> None:
+    """Write all but the parser, which belongs in the subfolder PARSER."""
+    model, pipeline = content.model, content.pipeline
+    pipeline.save(directory)
+    model.encoder.dictionary.save(str(dictionary_path(directory, pipeline.source_lang)))
+    model.decoder.dictionary.save(str(dictionary_path(directory, pipeline.target_lang)))
+    trees = asdict(content.origin) if content.origin else None
+    record = {"version": FORMAT_VERSION, "model": config, "trees": trees}
+    (directory / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    save_model(model, str(directory / WEIGHTS))
+    # safetensors makes its file private, whatever the umask.
+    (directory / WEIGHTS).chmod((directory / RECORD).stat().st_mode)
+
+
+def load(directory: Path) -> ModelFolder:
+    if not (directory / RECORD).is_file():
+        raise InputError(
+            f"{directory} is not an exported model: it has no {RECORD}. "
+            "Make one with `syntax-nmt export DATA --path CHECKPOINT -o MODEL`."
+        )
+    try:
+        record = json.loads((directory / RECORD).read_bytes())
+        if record["version"] > FORMAT_VERSION:
+            raise InputError(f"{directory} was written by a later syntax-nmt. Upgrade to read it.")
+        origin = TreeOrigin(**record["trees"]) if record["trees"] else None
+        pipeline = Pipeline.load(directory)
+        model = build(record["model"], directory, pipeline)
+        load_model(model, directory / WEIGHTS)
+    except InputError:
+        raise
+    except (OSError, KeyError, RuntimeError, SafetensorError, TypeError, ValueError) as error:
+        raise InputError(f"{directory} is damaged ({error!r:.300}). Copy it again.") from None
+    if origin and origin.kind == "parser":
+        origin = replace(origin, name=str(directory.resolve() / PARSER))
+    return ModelFolder(model.eval(), pipeline, origin)

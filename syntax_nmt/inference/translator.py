@@ -1,0 +1,235 @@
+"""The Python API: load an exported model and translate."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Literal, overload
+
+from syntax_nmt.data.source import Source, SourceEncoder
+from syntax_nmt.errors import InputError
+from syntax_nmt.inference import folder
+from syntax_nmt.inference.cutting import cut
+from syntax_nmt.inference.engine import Attention, Engine, Hypothesis
+from syntax_nmt.parsing.device import choose_device
+from syntax_nmt.parsing.words import split_sentences
+from syntax_nmt.text.normalize import normalize
+from syntax_nmt.trees.graph import Graph
+from syntax_nmt.trees.tree import Tree
+
+Precision = Literal["auto", "fp32", "bf16", "int8"]
+Text = str | Sequence[str] | None
+Trees = str | Tree | Sequence[str | Tree] | None
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """One sentence of a line, as the model read and wrote it."""
+
+    source: tuple[str, ...]  # subwords
+    graph: Graph
+    target: tuple[str, ...]  # subwords
+    text: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Translation:
+    """One translation of a line. That of a blank or refused line is empty."""
+
+    text: str = ""
+    score: float = 0.0  # the natural log probability per subword, averaged over the sentences
+    sentences: tuple[Sentence, ...] = ()
+    refusal: str | None = None  # why the line could not be read
+
+
+class Translator:
+    """An exported model with its text pipeline and parser.
+
+    >>> translator = Translator.load("model")
+    >>> translator.translate("The boy watched the sailor with the telescope.")
+
+    A string is one line, which may be a paragraph, and a list gives a list.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        encoder: SourceEncoder,
+        beam: int,
+        length_penalty: float,
+        detokenize: bool,
+        split: bool,
+    ) -> None:
+        if beam < 1:
+            raise InputError("The beam must be 1 or more.")
+        self.pipeline = encoder.pipeline
+        self._engine = engine
+        self._encoder = encoder
+        self._beam = beam
+        self._length_penalty = length_penalty
+        self._detokenize = detokenize
+        self._split = split
+
+    @classmethod
+    def load(
+        cls,
+        directory: str | Path,
+        *,
+        parser: str | Path | None = None,
+        beam: int = 5,
+        length_penalty: float = 1.0,
+        tokenized: bool = False,
+        detokenize: bool = True,
+        split: bool = True,
+        device: str = "auto",
+        precision: Precision = "auto",
+    ) -> "Translator":
+        """Load the folder that `syntax-nmt export` wrote.
+
+        parser: a benepar name or folder, in place of the model's own.
+        tokenized: input text is Moses-tokenised already.
+        detokenize: False leaves the output in the corpus's tokens.
+        split: False translates every line in one piece, however long.
+        """
+        place = choose_device(device)
+        content = folder.load(Path(directory))
+        content.model.set_precision(precision)
+        encoder = SourceEncoder(
+            content.pipeline,
+            content.origin,
+            parser=parser,
+            reads_trees=content.model.reads_trees,
+            tokenized=tokenized,
+            device=device,
+            precision=precision,
+        )
+        return cls(Engine(content.model, place), encoder, beam, length_penalty, detokenize, split)
+
+    @overload
+    def translate(self, text: str, *, trees: str | Tree | None = None) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def translate(self, text: None = None, *, trees: str | Tree) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def translate(
+        self, text: Sequence[str] | None = None, *, trees: Sequence[str | Tree] | None = None
+    ) -> list[str]: ...
+
+    def translate(self, text: Text = None, *, trees: Trees = None) -> str | list[str]:
+        """The best translation of text, of bracketed trees, or of text with its own trees.
+
+        A line that cannot be read raises InputError before anything is translated.
+        """
+        best = [ranked[0].text for ranked in self._strictly(text, trees, 1)]
+        return best[0] if _is_one_line(text, trees) else best
+
+    @overload
+    def nbest(  # type: ignore[overload-overlap]
+        self, text: str, n: int = 5, *, trees: str | Tree | None = None
+    ) -> list[Translation]: ...
+    @overload
+    def nbest(self, text: None = None, n: int = 5, *, trees: str | Tree) -> list[Translation]: ...  # type: ignore[overload-overlap]
+    @overload
+    def nbest(
+        self,
+        text: Sequence[str] | None = None,
+        n: int = 5,
+        *,
+        trees: Sequence[str | Tree] | None = None,
+    ) -> list[list[Translation]]: ...
+
+    def nbest(
+        self, text: Text = None, n: int = 5, *, trees: Trees = None
+    ) -> list[Translation] | list[list[Translation]]:
+        """As `translate`, but up to n translations with scores, the best first.
+
+        The beam widens to n if it is narrower.
+        """
+        if n < 1:
+            raise InputError("n must be 1 or more.")
+        ranked = self._strictly(text, trees, n)
+        return ranked[0] if _is_one_line(text, trees) else ranked
+
+    def translate_lines(
+        self, lines: Sequence[str], input_format: Literal["text", "trees"] = "text"
+    ) -> list[Translation]:
+        """For bulk work: a line that cannot be read gets a `refusal`, and the others go on."""
+        read = self._read(lines, None) if input_format == "text" else self._read(None, lines)
+        return [ranked[0] for ranked in self._search(read, 1)]
+
+    def attention(self, sentence: Sentence) -> Attention:
+        """Both attentions behind one sentence of a translation."""
+        return self._engine.attention(Source(sentence.source, sentence.graph), sentence.target)
+
+    def _strictly(self, text: Text, trees: Trees, n: int) -> list[list[Translation]]:
+        lines = self._read(
+            [text] if isinstance(text, str) else text,
+            [trees] if isinstance(trees, str | Tree) else trees,
+        )
+        for number, parts in enumerate(lines, start=1):
+            if refusal := _refusal(parts):
+                raise InputError(f"line {number}: {refusal}")
+        return self._search(lines, n)
+
+    def _read(
+        self, lines: Sequence[str] | None, trees: Sequence[str | Tree] | None
+    ) -> list[list[Source]]:
+        """For each line, the parts that are translated one by one."""
+        if trees is not None:
+            read = [[source] for source in self._encoder.from_trees(trees, lines)]
+        elif lines is not None:
+            sentences = [self._sentences(line) for line in lines]
+            sources = iter(self._encoder.from_text([each for line in sentences for each in line]))
+            read = [list(islice(sources, len(line))) for line in sentences]
+        else:
+            raise TypeError("Give text, trees or both.")
+        if not self._split:
+            return read
+        marks = self.pipeline.post_process
+        return [[part for source in line for part in cut(source, marks)] for line in read]
+
+    def _sentences(self, line: str) -> list[str]:
+        if not self._split or self._encoder.refusal(line):
+            return [line]
+        return split_sentences(normalize(line), self.pipeline.source_lang)
+
+    def _search(self, lines: list[list[Source]], n: int) -> list[list[Translation]]:
+        readable = [
+            [] if _refusal(parts) else [part for part in parts if part.subwords] for parts in lines
+        ]
+        sources = [part for parts in readable for part in parts]
+        found = iter(self._engine.search(sources, max(self._beam, n), n, self._length_penalty))
+        results = []
+        for given, parts in zip(lines, readable, strict=True):
+            options = [[self._sentence(part, each) for each in next(found)] for part in parts]
+            results.append(
+                _best_of(options, n) if parts else [Translation(refusal=_refusal(given))]
+            )
+        return results
+
+    def _sentence(self, source: Source, found: Hypothesis) -> Sentence:
+        text = self.pipeline.decode_target(found.subwords, tokenized=not self._detokenize)
+        return Sentence(source.subwords, source.graph, found.subwords, text, found.score)
+
+
+def _is_one_line(text: Text, trees: Trees) -> bool:
+    return isinstance(trees if text is None else text, str | Tree)
+
+
+def _refusal(parts: Sequence[Source]) -> str | None:
+    return next((part.refusal for part in parts if part.refusal), None)
+
+
+def _best_of(options: list[list[Sentence]], n: int) -> list[Translation]:
+    """The n best ways to choose one translation for each sentence."""
+    chosen: list[tuple[float, tuple[Sentence, ...]]] = [(0.0, ())]
+    for ranked in options:
+        longer = [
+            (total + each.score, (*before, each)) for total, before in chosen for each in ranked
+        ]
+        chosen = heapq.nlargest(n, longer, key=lambda choice: choice[0])
+    return [
+        Translation(" ".join(each.text for each in sentences), total / len(options), sentences)
+        for total, sentences in chosen
+    ]
