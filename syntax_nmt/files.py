@@ -1,14 +1,17 @@
 """Reading lines as users save them, and writing results that appear whole or not at all."""
 
+import fcntl
+import glob
 import gzip
 import lzma
+import os
 import select
 import shutil
 import sys
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -143,10 +146,33 @@ def atomic_directory(path: str | Path) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{path} already exists. Remove it or choose another name.")
+    if target == Path.cwd() or os.path.ismount(target):
+        raise InputError(f"{path} cannot be replaced in one step. Name a new folder inside it.")
+    # What killed runs left behind. A live run holds a lock on its own.
+    for stale in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}.partial"):
+        with suppress(OSError), _lock(stale) as locked:
+            if locked:
+                shutil.rmtree(stale)
     staging = _staging_path(target)
     staging.mkdir()
     try:
-        yield staging
-        staging.replace(target)
+        with _lock(staging):
+            yield staging
+            staging.replace(target)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def _lock(directory: Path) -> Iterator[bool]:
+    """Try to lock a directory. Some network file systems never allow it."""
+    descriptor = os.open(directory, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            locked = True
+        except OSError:
+            locked = False
+        yield locked
+    finally:
+        os.close(descriptor)

@@ -80,3 +80,12 @@ def test_a_directory_appears_only_when_complete_and_never_replaces_another(tmp_p
     with pytest.raises(InputError, match="already exists"), atomic_directory(tmp_path / "out"):
         pass
     assert (tmp_path / "out/file").read_text() == "first"
+
+
+def test_the_next_run_clears_what_a_killed_one_left_but_not_a_live_one(tmp_path):
+    stale = tmp_path / ".out.0123abcd.partial"
+    stale.mkdir()
+    with atomic_directory(tmp_path / "out") as live:
+        with pytest.raises(KeyboardInterrupt), atomic_directory(tmp_path / "out"):
+            raise KeyboardInterrupt
+        assert list(tmp_path.iterdir()) == [live]

@@ -5,6 +5,7 @@ The second splits words, hangs them on their trees and binarizes. Only ids stay 
 """
 
 import logging
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -184,7 +185,9 @@ def _encode(text: _Tokenized, pipeline: Pipeline, supply: TreeSupply, options: O
     split = text.split
     path, origin = supply.trees_for(split, _parser_input(text, pipeline, options))
     logger.info("Matching %s to its trees", split.source)
-    trees = TreeReader(path, str(split.source), pipeline.post_process, options.max_mismatches)
+    # Our own parse cannot be out of step, and one odd line should not throw it away.
+    allowed = options.max_mismatches if split.trees else sys.maxsize
+    trees = TreeReader(path, str(split.source), pipeline.post_process, allowed)
     sources, targets, graphs = SentenceWriter(), SentenceWriter(), GraphWriter()
     summary = SplitSummary(split.name, origin)
     for line, (source_words, target_words) in enumerate(text.pairs(), start=1):

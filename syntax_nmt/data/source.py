@@ -172,6 +172,8 @@ class SourceEncoder:
         except InputError as error:
             return Source(refusal=str(error))
         if line is None:
+            if isinstance(given, str) and given.strip() and not tree.children:
+                return Source(refusal="the tree has no words, like a failed parse. Give the text.")
             subwords = self.pipeline.subwords.split(source_words(tree, self.pipeline))
             return self._with_tree(tuple(subwords), tree) if subwords else Source()
         source = self._flat(line)

@@ -31,4 +31,5 @@ def test_each_faulty_tree_is_refused_by_itself():
     encoder = SourceEncoder(Pipeline("en", "vi"), None)
     sources = encoder.from_trees(["(S (NN a)", "(S (NN b))", "(S (NN c))", ""], ["a", "a", "c", ""])
     assert "never closed" in sources[0].refusal and "do not match" in sources[1].refusal
+    assert "no words" in encoder.from_trees(["(())"])[0].refusal
     assert [(each.subwords, each.refusal) for each in sources[2:]] == [(("c",), None), ((), None)]
