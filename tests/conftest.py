@@ -1,6 +1,7 @@
 """Settings for every test, and the sample corpus with models trained on it."""
 
 import functools
+import os
 import sys
 
 import pytest
@@ -9,6 +10,8 @@ from hypothesis import settings
 from examples.quickstart.make_sample import write_sample
 from syntax_nmt.cli import main
 from tests.commands import fairseq, flags
+
+os.environ["SYNTAX_NMT_PARSER_INDEX"] = "file:///no-downloads-in-tests"
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
@@ -66,3 +69,11 @@ def checkpoint(train, tmp_path_factory):
         return directory / "checkpoint_last.pt"
 
     return lambda arch="syntax_lstm", mode="syntax": trained(arch, mode)
+
+
+@pytest.fixture(scope="session")
+def tiny_parser(sample_text, tmp_path_factory):
+    """The folder of a real parser that has learnt the sample's trees."""
+    from tests.tiny_parser import train_tiny_parser
+
+    return train_tiny_parser(sample_text, tmp_path_factory.mktemp("parser"))

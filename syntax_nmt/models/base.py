@@ -23,6 +23,7 @@ from syntax_nmt.modules.transforms import build_transforms, flatten
 
 Memories = tuple[tuple[Memory, ...], ...]  # for each decoder layer: the source, then any graph
 GRAPH_MODES: Any = ChoiceEnum(["syntax", "flat", "none"])
+MIN_INT8_OUTPUTS = 512  # for a narrower layer, rounding its input costs more than it saves
 
 
 def option(default: Any, help: str) -> Any:
@@ -243,8 +244,11 @@ class SyntaxModel(FairseqEncoderDecoderModel):
             self.encoder.graph_encoder.embedding.set_labels(labels)
 
     def set_precision(self, precision: str) -> None:
-        """Compute in "auto", "fp32", "bf16" or "fp16". The weights stay as they are."""
+        """Compute in "auto", "fp32", "bf16", "fp16" or "int8". The weights stay as they are."""
         self.encoder.precision = precision
+        for module in self.modules():
+            if isinstance(module, Linear):
+                module.int8 = precision == "int8" and module.out_features >= MIN_INT8_OUTPUTS
 
     def forward(
         self,

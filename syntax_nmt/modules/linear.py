@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from syntax_nmt.modules.products import Product, matmul, packed_product
+from syntax_nmt.modules.products import Product, int8_product, matmul, packed_product
 
 
 @dataclass
@@ -89,6 +89,7 @@ class Linear(nn.Linear):
 
     def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None:
         super().__init__(in_features, out_features, bias)
+        self.int8 = False
         self._kept: dict[tuple[Any, ...], Product] = {}
 
     def reset_parameters(self) -> None:
@@ -105,9 +106,10 @@ class Linear(nn.Linear):
         """This map as a function of [rows, in_features], to be called any number of times."""
         if self.training or torch.is_grad_enabled():
             return reusable_product(self.weight, self.bias, dtype)
-        key = (dtype, self.weight.data_ptr(), self.weight._version)
+        key = (dtype, self.int8, self.weight.data_ptr(), self.weight._version)
         if key not in self._kept:
-            self._kept = {key: reusable_product(self.weight, self.bias, dtype)}
+            prepare = int8_product if self.int8 else reusable_product
+            self._kept = {key: prepare(self.weight, self.bias, dtype)}
         return self._kept[key]
 
     def forward(self, inputs: Tensor) -> Tensor:

@@ -64,3 +64,28 @@ def packed_product(weight: Tensor, bias: Tensor | None = None) -> Product:
         return lambda inputs: F.linear(inputs, weight, bias)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, 128)
     return lambda inputs: _onednn_linear(inputs, packed, bias)
+
+
+def int8_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Product:
+    """`packed_product` in 8-bit integers, for inference on a CPU.
+
+    Each output unit and each input row has its own scale, so no row depends on its batch.
+    """
+    # Without VNNI instructions, sums of two full-range products overflow 16 bits.
+    largest = 127 if torch.cpu._is_vnni_supported() else 63
+    scales = weight.abs().amax(1).clamp(min=1e-12) / largest
+    integers = (weight / scales[:, None]).round().to(torch.int8)
+    packed = torch.ops.onednn.qlinear_prepack(integers, [128, weight.size(1)])
+    zero_points, middle = torch.zeros_like(scales, dtype=torch.long), torch.tensor(128, dtype=dtype)
+    shift = (weight.new_zeros(len(weight)) if bias is None else bias).to(dtype)
+
+    def product(inputs: Tensor) -> Tensor:
+        steps = inputs.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(126)
+        # oneDNN's fast kernels want unsigned inputs, so zero sits in the middle of a byte.
+        levels = torch.addcdiv(middle, inputs, steps).round_().to(torch.uint8)
+        outputs = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, 128, packed, scales, zero_points, None, 1.0, 0, dtype, "none", [], ""
+        )
+        return torch.addcmul(shift, outputs, steps, out=outputs)
+
+    return product

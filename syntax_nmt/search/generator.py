@@ -81,8 +81,8 @@ def _as_fairseq_output(found: Hypotheses) -> Translations:
     return [hypotheses[row * beam : row * beam + count] for row, count in enumerate(counts)]
 
 
-class SourceAwareLimit(SequenceGenerator):
-    """fairseq's search, but its default limit of 200 tokens grows with a long source."""
+class SourceAwareGenerator(SequenceGenerator):
+    """fairseq's search, but a blank source stays blank and a long one is not cut at 200 tokens."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -98,17 +98,27 @@ class SourceAwareLimit(SequenceGenerator):
             limits = torch.full_like(lengths, int(limit))
         return limits.clamp(max=int(self.max_len) - 1)
 
-    def _generate(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Translations:
+    def search_batch(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Translations:
         if self.limit_is_default:
             self.max_len_b = int(self.limits(sample["net_input"]).max())
         return super()._generate(sample, *args, **kwargs)
 
+    def _generate(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Translations:
+        translations = self.search_batch(sample, *args, **kwargs)
+        for row in (sample["net_input"]["src_lengths"] == 1).nonzero()[:, 0].tolist():
+            for hypothesis in translations[row]:
+                hypothesis["tokens"] = hypothesis["tokens"][-1:]
+                hypothesis["attention"] = hypothesis["attention"][..., -1:]
+                hypothesis["positional_scores"] = torch.zeros(1)
+                hypothesis["score"] = torch.zeros(())
+        return translations
 
-class AligningGenerator(SequenceGeneratorWithAlignment, SourceAwareLimit):
+
+class AligningGenerator(SequenceGeneratorWithAlignment, SourceAwareGenerator):
     """For --print-alignment, which needs the attention that fairseq's search records."""
 
 
-class FastGenerator(SourceAwareLimit):
+class FastGenerator(SourceAwareGenerator):
     """Plain beam search on our models is ours. Any other option goes to fairseq's search."""
 
     def _is_plain(self) -> bool:
@@ -120,7 +130,7 @@ class FastGenerator(SourceAwareLimit):
             and all(hasattr(model.decoder, "advance") for model in self.model.models)
         )
 
-    def _generate(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Translations:
+    def search_batch(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Translations:
         limits = self.limits(sample["net_input"])
         extras = [*args, *kwargs.values()]  # a prefix, constraints, another first token
         if (
@@ -128,7 +138,7 @@ class FastGenerator(SourceAwareLimit):
             or any(x is not None for x in extras)
             or self.min_len > limits.min()
         ):
-            return super()._generate(sample, *args, **kwargs)
+            return super().search_batch(sample, *args, **kwargs)
         rules = Rules(
             beam=self.beam_size,
             pad=self.pad,

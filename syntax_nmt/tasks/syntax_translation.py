@@ -1,6 +1,7 @@
 """`syntax_translation`: fairseq's translation task, with a graph beside each source sentence."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,28 +11,39 @@ from fairseq.data import ConcatDataset, Dictionary
 from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from torch import Tensor
 
 from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset, Graphs
 from syntax_nmt.data.graph_file import GraphFile, graph_path
+from syntax_nmt.data.source import SourceEncoder, training_origin
 from syntax_nmt.errors import InputError
 from syntax_nmt.models.base import SyntaxModel, option
 from syntax_nmt.models.syntax_transformer import SyntaxTransformerModel
-from syntax_nmt.search.generator import AligningGenerator, FastGenerator
+from syntax_nmt.modules.allocator import keep_freed_memory
+from syntax_nmt.search.generator import AligningGenerator, FastGenerator, Translations
 from syntax_nmt.tasks import fairseq_fixes
-from syntax_nmt.tasks.training import FusedCrossEntropy, keep_freed_memory
+from syntax_nmt.tasks.interactive import Conversation, Detokenizer
+from syntax_nmt.tasks.training import FusedCrossEntropy
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.trees.graph import ROOT
 
 logger = logging.getLogger(__name__)
 
-PRECISIONS: Any = ChoiceEnum(["auto", "fp32", "bf16"])
+PRECISIONS: Any = ChoiceEnum(["auto", "fp32", "bf16", "int8"])
+INPUT_FORMATS: Any = ChoiceEnum(["text", "trees"])
 MAX_POSITIONS = 12_000  # fairseq-generate's default batch
 UNSUPPORTED = ("truncate_source", "left_pad_target", "num_batch_buckets")
+
+# On import, so that `--user-dir syntax_nmt` also lets fairseq's own tasks load their checkpoints.
+fairseq_fixes.allow_stock_checkpoints()
 
 
 @dataclass
 class SyntaxTranslationConfig(TranslationConfig):
-    precision: PRECISIONS = option("auto", "arithmetic; auto is bf16 where the hardware has it")
+    precision: PRECISIONS = option("auto", "auto is bf16 where native; int8 decodes on a CPU")
+    parser: str = option("", "fairseq-interactive: a benepar model's name or folder")
+    input_format: INPUT_FORMATS = option("text", "fairseq-interactive: what each line holds")
+    tokenized: bool = option(False, "fairseq-interactive: text comes and goes in Moses tokens")
     max_nodes: int = option(200_000, "split a batch whose padded graphs have more nodes")
     max_source_positions: int = option(MAX_POSITIONS, "most tokens in a source sentence")
     max_target_positions: int = option(MAX_POSITIONS, "most tokens in a target sentence")
@@ -51,10 +63,10 @@ class SyntaxTranslationTask(TranslationTask):
         self.pipeline = Pipeline.load(self.directories[0], cfg.source_lang, cfg.target_lang)
         self.precision = str(cfg.precision)
         self.reads_trees: list[bool] = []  # for each model built so far
+        self.conversation: Conversation | None = None
         if cfg.eval_bleu_remove_bpe is None:
             cfg.eval_bleu_remove_bpe = self.pipeline.post_process
         keep_freed_memory()
-        fairseq_fixes.allow_stock_checkpoints()
         self.command = fairseq_fixes.command_config(cfg)
         if self.command is not None:
             self._adjust(self.command)
@@ -125,6 +137,8 @@ class SyntaxTranslationTask(TranslationTask):
         return model
 
     def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+        if self.precision == "int8":
+            raise InputError("--precision int8 is for translating. Train with auto, bf16 or fp32.")
         plain = getattr(cfg, "_name", None) in ("cross_entropy", "label_smoothed_cross_entropy")
         if not plain or cfg.get("report_accuracy", False) or cfg.get("ignore_prefix_size", 0):
             return super().build_criterion(cfg, *args, **kwargs)
@@ -142,6 +156,59 @@ class SyntaxTranslationTask(TranslationTask):
         if seq_gen_cls is None and getattr(args, "print_alignment", None):
             seq_gen_cls, extra["print_alignment"] = AligningGenerator, args.print_alignment
         return super().build_generator(models, args, seq_gen_cls or FastGenerator, extra, **kwargs)
+
+    def build_tokenizer(self, args: Any) -> Any:
+        tokenizer = super().build_tokenizer(args)
+        if self.datasets:  # fairseq-generate scores in the corpus's own tokens
+            return tokenizer
+        self._converse()
+        return tokenizer or (None if self.cfg.tokenized else Detokenizer(self.pipeline))
+
+    def _converse(self) -> Conversation:
+        if self.conversation is None:
+            on_cpu = self.command is not None and self.command.common.cpu
+            encoder = SourceEncoder(
+                self.pipeline,
+                training_origin(self.directories[0], self.cfg.source_lang),
+                parser=self.cfg.parser,
+                reads_trees=any(self.reads_trees),
+                tokenized=self.cfg.tokenized,
+                device="cpu" if on_cpu else "auto",
+                precision=self.precision,
+            )
+            takes_trees = self.cfg.input_format == "trees"
+            if encoder.reads_trees and not takes_trees:
+                logger.info("Parsing with %s", encoder.parser.path)  # fail before the first line
+            limit = self.cfg.max_source_positions
+            self.conversation = Conversation(encoder, takes_trees, self.src_dict, limit)
+        return self.conversation
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: list[str], encode_fn: Callable[[str], str]
+    ) -> tuple[list[Tensor], list[int]]:
+        if not self.pipeline.takes_raw_text and self.cfg.input_format == "text":
+            lines = [encode_fn(line) for line in lines]  # fairseq's --tokenizer and --bpe
+        tokens = self._converse().read(lines)
+        return tokens, [len(each) for each in tokens]
+
+    def build_dataset_for_inference(
+        self, src_tokens: list[Tensor], src_lengths: list[int], constraints: Any = None
+    ) -> GraphPairDataset:
+        pairs = super().build_dataset_for_inference(src_tokens, src_lengths, constraints)
+        if self.conversation is not None:
+            return self.conversation.dataset(pairs, self.cfg.max_nodes)
+        if any(self.reads_trees):
+            raise InputError("This model needs trees, not only tokens. Use syntax_nmt.Translator.")
+        return GraphPairDataset(pairs, [FlatGraphs(pairs.src_sizes)], self.cfg.max_nodes)
+
+    def inference_step(
+        self, generator: Any, models: list[SyntaxModel], sample: Any, *args: Any, **kwargs: Any
+    ) -> Translations:
+        net_input = sample["net_input"]
+        if "graph" not in net_input and self.conversation is not None:
+            graph, device = self.conversation.buffer.last_graph, net_input["src_tokens"].device
+            net_input["graph"] = {name: tensor.to(device) for name, tensor in graph.items()}
+        return super().inference_step(generator, models, sample, *args, **kwargs)
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)

@@ -1,7 +1,5 @@
 """Faster twins of fairseq's cross-entropy and Adam, which the task swaps in by itself."""
 
-import ctypes
-import platform
 from typing import Any
 
 import torch
@@ -44,11 +42,3 @@ class FusedAdam(FairseqAdam):
     def __init__(self, cfg: FairseqAdamConfig, params: list[Tensor]) -> None:
         FairseqOptimizer.__init__(self, cfg)
         self._optimizer = torch.optim.AdamW(params, fused=True, **self.optimizer_config)
-
-
-def keep_freed_memory() -> None:
-    """Have glibc reuse large blocks. By default each big tensor is mapped and faulted in anew."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        for parameter in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(parameter, 2**30)

@@ -1,7 +1,9 @@
+import pytest
 import torch
 import torch.nn.functional as F
 
 from syntax_nmt.modules.linear import Linear
+from syntax_nmt.modules.precision import compute_dtype
 
 
 def test_a_recurrence_gets_the_gradients_of_plain_autograd():
@@ -34,3 +36,15 @@ def test_the_kept_weight_is_never_stale():
     layer.train()
     layer.weight.data.mul_(2)  # as fairseq's optimizers do, unseen by torch's version counter
     torch.testing.assert_close(layer.eval()(inputs), F.linear(inputs, layer.weight, layer.bias))
+
+
+@pytest.mark.parametrize("precision", ["auto", "fp32"])
+@torch.no_grad()
+def test_int8_is_close_and_rows_do_not_depend_on_their_batch(precision):
+    layer, inputs = Linear(64, 48).eval(), torch.randn(4, 64) * torch.tensor([[1e-3, 1, 1e3, 0]]).T
+    exact = layer(inputs)
+    layer.int8, inputs = True, inputs.to(compute_dtype(precision, inputs.device))
+    rounded = layer(inputs)
+    assert ((rounded - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
+    assert not torch.equal(rounded.float(), exact)
+    assert torch.equal(rounded[:1], layer(inputs[:1]))

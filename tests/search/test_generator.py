@@ -7,7 +7,7 @@ from syntax_nmt.search.beam import Rules, beam_search
 from syntax_nmt.search.generator import AligningGenerator, Ensemble, FastGenerator
 from tests.forests import ARCHITECTURES, EOS, dictionary, net_input, random_model, random_sentences
 
-SAMPLE = {"net_input": net_input(random_sentences([9, 1, 4, 1, 12, 0, 6, 3]))}
+SAMPLE = {"net_input": net_input(random_sentences([9, 1, 4, 1, 12, 2, 6, 3]))}
 
 
 def talkative_model(arch, seed=0, eos_bias=1.0, **options):
@@ -85,3 +85,12 @@ def test_no_tensor_is_made_on_the_default_device(arch):
     with torch.device("meta"), torch.no_grad():
         found = beam_search(Ensemble([model], SAMPLE["net_input"], 1), limits, Rules(3, 1, EOS, 3))
     assert found.scores.isfinite().all()
+
+
+@pytest.mark.parametrize("kind", [FastGenerator, AligningGenerator])
+def test_a_blank_source_has_a_blank_translation(kind):
+    models = [talkative_model("syntax_lstm")]
+    sample = {"net_input": net_input(random_sentences([3, 0]))}
+    words, blank = kind(models, dictionary(), beam_size=2, max_len_b=5).generate(models, sample)
+    assert len(words[0]["tokens"]) > 1
+    assert blank[0]["tokens"].tolist() == [EOS]
