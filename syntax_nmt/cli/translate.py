@@ -3,6 +3,7 @@
 import argparse
 import logging
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from syntax_nmt.errors import InputError
@@ -16,13 +17,17 @@ logger = logging.getLogger(__name__)
 LINES_AT_ONCE = 2000
 
 
-def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+def add_model_arguments(
+    parser: argparse.ArgumentParser,
+    required: bool = True,
+    formats: Sequence[str] = ("text", "trees"),
+) -> None:
     """The options of every command that runs an exported model."""
-    parser.add_argument("--model", required=True, help="the folder that `export` wrote")
+    parser.add_argument("--model", required=required, help="the folder that `export` wrote")
     parser.add_argument("input", nargs="?", default=STDIN, help="a file (default: standard input)")
     parser.add_argument(
         "--input-format",
-        choices=["text", "trees"],
+        choices=formats,
         default="text",
         help="sentences or paragraphs, or one bracketed tree a line (default: text)",
     )

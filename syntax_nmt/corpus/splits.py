@@ -26,19 +26,25 @@ class Split:
             yield from ((line, "") for line in _checked_lines(self.source))
             return
         pairs = zip_longest(_checked_lines(self.source), _checked_lines(self.target))
-        for shared, (source, target) in enumerate(pairs):
-            if source is None or target is None:
-                longer = shared + 1 + sum(1 for _ in pairs)
+        shared = 0
+        for number, (source, target) in enumerate(pairs, start=1):
+            if source is not None and target is not None:
+                shared = number
+            elif (source or target or "").strip():  # blank lines at the very end shift nothing
+                longer = number + sum(1 for _ in pairs)
                 sizes = (shared, longer) if source is None else (longer, shared)
                 raise InputError(
                     f"{self.source} has {sizes[0]:,} lines but {self.target} has {sizes[1]:,}. "
                     "Line n of one must translate line n of the other."
                 )
-            yield source, target
+            if source is not None:
+                yield source, target or ""
 
 
 def _checked_lines(path: Path) -> Iterator[str]:
     for number, line in enumerate(read_lines(path), start=1):
+        if number == 1 and line.count("\r") > 2:
+            raise InputError(f"{path}: its lines end in CR alone. Convert it with mac2unix.")
         try:
             check_length(line)
         except InputError as error:

@@ -106,6 +106,7 @@ def test_files_as_users_save_them_give_the_same_directory(text):
         untidy = "\ufeff" + unicodedata.normalize("NFD", Path(name).read_text()).strip()
         Path(name + suffix).write_bytes(pack(untidy.replace("\n", " \r\n").encode()))
         Path(name).unlink()
+    Path("valid.vi").write_text(Path("valid.vi").read_text() + "\n \n")
     trees = Path("train.en.trees")
     trees.write_text(trees.read_text().replace("\n", "\n\n").replace(" (", "\r\n  ("))
     assert preprocess() == 0
@@ -198,3 +199,9 @@ def test_an_existing_directory_is_left_alone(text):
     before = contents("data")
     assert preprocess("--bpe-merges 5") == 1
     assert contents("data") == before
+
+
+def test_lines_that_end_in_cr_alone_are_not_one_long_line(text, capsys):
+    Path("train.vi").write_bytes(Path("train.vi").read_bytes().replace(b"\n", b"\r"))
+    assert preprocess() == 1
+    assert "train.vi: its lines end in CR alone" in capsys.readouterr().err

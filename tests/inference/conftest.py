@@ -5,12 +5,6 @@ import shutil
 import pytest
 
 from syntax_nmt.cli import main
-from tests.tiny_parser import train_tiny_parser
-
-
-@pytest.fixture(scope="session")
-def parser(sample_text, tmp_path_factory):
-    return train_tiny_parser(sample_text, tmp_path_factory.mktemp("parser"))
 
 
 @pytest.fixture(scope="session")
@@ -28,9 +22,9 @@ def exported(sample_data, checkpoint, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def model(exported, parser):
+def model(exported, tiny_parser):
     """A syntax model with a parser in it."""
-    return exported("syntax_lstm", "syntax", "--parser", parser)
+    return exported("syntax_lstm", "syntax", "--parser", tiny_parser)
 
 
 @pytest.fixture

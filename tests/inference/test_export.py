@@ -97,9 +97,9 @@ def test_a_damaged_or_later_folder(exported):
 
 
 def test_from_plain_text_to_a_folder_that_needs_nothing_else(
-    sample_text, sample_data, checkpoint, parser, command
+    sample_text, sample_data, checkpoint, tiny_parser, command
 ):
-    own = shutil.copytree(parser, Path("my-parser"))
+    own = shutil.copytree(tiny_parser, Path("my-parser"))
     for name in ("valid.en", "valid.vi"):
         Path(name).write_text((sample_text / name).read_text().replace(" .", ".") + "\n")
     preprocess = ["preprocess", "-s", "en", "-t", "vi", "--trainpref", "valid", "--destdir", "data"]

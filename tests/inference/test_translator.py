@@ -138,10 +138,10 @@ def test_invalid_utf8_stops_after_the_lines_before_it(model, command):
     assert (status, output) == (1, [SLEPT[1]]) and "<stdin>:2: byte 4" in errors
 
 
-def test_a_model_of_the_users_trees_wants_trees_or_a_named_parser(exported, parser):
+def test_a_model_of_the_users_trees_wants_trees_or_a_named_parser(exported, tiny_parser):
     with pytest.raises(InputError, match="--input-format trees.*--parser"):
         Translator.load(exported()).translate(SLEPT[0])
-    assert Translator.load(exported(), parser=parser).translate(SLEPT[0]) == SLEPT[1]
+    assert Translator.load(exported(), parser=tiny_parser).translate(SLEPT[0]) == SLEPT[1]
 
 
 @pytest.mark.parametrize(
