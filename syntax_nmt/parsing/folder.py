@@ -44,6 +44,9 @@ def load(folder: Path) -> tuple[ChartParser, str | None]:
         raise InputError(
             f"{folder} is damaged or is not a benepar model ({error!r:.300}). Copy it again."
         ) from None
+    # Without its files a tokenizer still loads, and knows only its special symbols.
+    if 2 * len(model.retokenizer.tokenizer) < model.pretrained_model.config.vocab_size:
+        raise InputError(f"{folder} lacks the files of its tokenizer. Copy it again.")
     if "syntax_nmt" in config:
         return model.eval(), config["syntax_nmt"]["language"]
     return model.eval(), language_of_name(folder.name) or guess_language(model.label_vocab)

@@ -13,6 +13,8 @@ from syntax_nmt.trees.brackets import parse_tree, unescape_penn
 
 logger = logging.getLogger(__name__)
 
+Sentences = list[list[str]]
+
 
 def check_output(path: Path, source: str | Path) -> None:
     """Refuse a place that a finished file of trees must not be moved to."""
@@ -42,25 +44,27 @@ def partial_file(path: Path, key: str) -> Iterator[BinaryIO]:
         partial.replace(path)
 
 
-def skip_done(stream: BinaryIO, sentences: Iterator[list[str]]) -> Iterator[list[str]]:
+def skip_done(stream: BinaryIO, groups: Iterator[Sentences]) -> Iterator[Sentences]:
     """Keep the file's trees for as long as they are those of the sentences; return the rest.
 
     The leaves are the only record, so a line cut short and a text edited since are both noticed.
     """
     stream.seek(0)
     kept_bytes = kept_lines = 0
-    for words in sentences:
-        line = stream.readline()
-        if not _spells(line, words):
-            sentences = chain([words], sentences)
+    for group in groups:
+        done = 0
+        while done < len(group) and _spells(stream.readline(), group[done]):
+            done += 1
+            kept_bytes = stream.tell()
+        kept_lines += done
+        if done < len(group):
+            groups = chain([group[done:]], groups)
             break
-        kept_bytes += len(line)
-        kept_lines += 1
     stream.seek(kept_bytes)
     stream.truncate()
     if kept_lines:
         logger.info("Resuming after %d lines", kept_lines)
-    return sentences
+    return groups
 
 
 def _spells(line: bytes, words: list[str]) -> bool:

@@ -8,16 +8,26 @@ from itertools import islice
 from pathlib import Path
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import STDIN, read_lines
+from syntax_nmt.files import STDIN, read_batches, read_lines
+
+# Enough sentences to find among them batches of nearly equal length.
+WINDOW_LINES = 1000
 
 
-@dataclass(frozen=True)
 class Lines:
-    """A stretch of a text."""
+    """A stretch of a text, read a window at a time."""
 
-    lines: Iterator[str]
-    first_number: int
-    count: int | None  # None for a stream that is read as it comes
+    def __init__(self, lines: Iterator[str], first_number: int, count: int | None) -> None:
+        self.windows = iter(lambda: list(islice(lines, WINDOW_LINES)), [])
+        self.first_number = first_number
+        self.count = count
+
+    @classmethod
+    def as_they_come(cls, pipe: str | Path) -> "Lines":
+        """A window ends early where the pipe pauses, so that a sender who waits gets an answer."""
+        text = cls(iter(()), 1, None)
+        text.windows = read_batches(pipe, WINDOW_LINES)
+        return text
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ class Shard:
         if str(path) != STDIN and not (Path(path).is_fifo() or Path(path).is_char_device()):
             yield self._of(read_lines(path), sum(1 for _ in read_lines(path)))
         elif self.count == 1:
-            yield Lines(read_lines(path), 1, None)
+            yield Lines.as_they_come(path)
         else:  # A pipe can be read only once.
             with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as copy:
                 total = 0

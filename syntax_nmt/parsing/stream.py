@@ -9,9 +9,9 @@ from typing import BinaryIO
 from tqdm import tqdm
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import STDIN, display_name
+from syntax_nmt.files import display_name
 from syntax_nmt.parsing.parser import Parser
-from syntax_nmt.parsing.resume import partial_file, skip_done
+from syntax_nmt.parsing.resume import Sentences, partial_file, skip_done
 from syntax_nmt.parsing.shards import Lines
 from syntax_nmt.parsing.words import check_raw_text_can_be_split, line_words
 from syntax_nmt.text.moses import looks_escaped
@@ -19,9 +19,7 @@ from syntax_nmt.trees.brackets import format_tree
 
 logger = logging.getLogger(__name__)
 
-# Enough sentences to find batches of nearly equal length, and a bound on memory for paragraphs.
-WINDOW_LINES = 1000
-WINDOW_WORDS = 50_000
+WORDS_AT_ONCE = 50_000  # bounds the memory where lines are paragraphs
 
 
 def parse_text(
@@ -35,69 +33,66 @@ def parse_text(
 
     A line that is refused gets an empty line, and an InputError once all others are written.
     """
-    if not tokenized:
-        check_raw_text_can_be_split(parser.language)
-    name = display_name(source)
-    window = 1 if str(source) == STDIN and sys.stdin.isatty() else WINDOW_LINES
-    refused: list[int] = []
-
-    def sentences() -> Iterator[list[str]]:
-        lines = text.lines if tokenized else _checked_raw(text.lines, name)
-        lines = lines if window == 1 else _with_progress(lines, text.count)
-        for number, line in enumerate(lines, start=text.first_number):
-            try:
-                yield line_words(line, parser.language, tokenized)
-            except InputError as error:
-                logger.error("%s:%d: %s", name, number, error)
-                refused.append(number)
-                yield []
-
+    reader = _Reader(display_name(source), parser.language, tokenized)
     if output is None:
-        _write_trees(parser, sentences(), sys.stdout.buffer, window)
+        _write_trees(parser, reader.groups(text, not sys.stdout.isatty()), sys.stdout.buffer)
     else:
-        key = f"{parser.fingerprint[:8]}-{text.first_number}"
-        with partial_file(output, key) as stream:
-            _write_trees(parser, skip_done(stream, sentences()), stream, window)
-    if refused:
+        with partial_file(output, f"{parser.fingerprint[:8]}-{text.first_number}") as stream:
+            _write_trees(parser, skip_done(stream, reader.groups(text, True)), stream)
+    if reader.refused:
         raise InputError(
-            f"refused {len(refused)} of the lines, first {name}:{refused[0]}. Each has an empty "
-            "line for its tree; all the others are parsed."
+            f"refused {len(reader.refused)} of the lines, first {reader.name}:{reader.refused[0]}. "
+            "Each has an empty line for its tree; all the others are parsed."
         )
 
 
-def _checked_raw(lines: Iterator[str], name: str) -> Iterator[str]:
-    """Stop early on in a tokenised text, whose escapes would be cut up as if they were words."""
-    sample: list[str] = []
-    for line in lines:
-        if len(sample) < WINDOW_LINES:
-            sample.append(line)
-            if "&" in line and looks_escaped(sample):
-                raise InputError(f"{name} is already tokenised and escaped. Add --tokenized.")
-        yield line
-
-
-def _with_progress(lines: Iterator[str], count: int | None) -> Iterator[str]:
-    """A bar on a terminal, and an update a minute in a job's log."""
-    pause = 0.1 if sys.stderr.isatty() else 60
-    yield from tqdm(lines, total=count, unit=" lines", smoothing=0, mininterval=pause, delay=pause)
-
-
-def _write_trees(
-    parser: Parser, sentences: Iterator[list[str]], stream: BinaryIO, window: int
-) -> None:
-    for group in _windows(sentences, window):
+def _write_trees(parser: Parser, groups: Iterator[Sentences], stream: BinaryIO) -> None:
+    for group in groups:
         lines = [format_tree(tree) if tree.children else "" for tree in parser.parse(group)]
         stream.write("".join(f"{line}\n" for line in lines).encode())
         stream.flush()
 
 
-def _windows(sentences: Iterator[list[str]], size: int) -> Iterator[list[list[str]]]:
-    group: list[list[str]] = []
-    words = 0
-    for sentence in sentences:
-        group.append(sentence)
-        words += len(sentence)
-        if len(group) >= size or words >= WINDOW_WORDS:
-            yield group
-            group, words = [], 0
-    yield group
+class _Reader:
+    """Turns lines into words, and remembers those that it refused."""
+
+    def __init__(self, name: str, language: str, tokenized: bool) -> None:
+        if not tokenized:
+            check_raw_text_can_be_split(language)
+        self.name = name
+        self.refused: list[int] = []
+        self._language = language
+        self._tokenized = tokenized
+
+    def groups(self, text: Lines, show_progress: bool) -> Iterator[Sentences]:
+        """The sentences in groups to be parsed together."""
+        number = text.first_number
+        with _progress(text.count, show_progress) as progress:
+            for window in text.windows:
+                if number == text.first_number and not self._tokenized and looks_escaped(window):
+                    raise InputError(f"{self.name} is already tokenised. Add --tokenized.")
+                group: Sentences = []
+                size = 0
+                for line in window:
+                    if size >= WORDS_AT_ONCE:
+                        yield group
+                        group, size = [], 0
+                    group.append(self._words(line, number))
+                    size += len(group[-1])
+                    number += 1
+                yield group
+                progress.update(len(window))
+
+    def _words(self, line: str, number: int) -> list[str]:
+        try:
+            return line_words(line, self._language, self._tokenized)
+        except InputError as error:
+            logger.error("%s:%d: %s", self.name, number, error)
+            self.refused.append(number)
+            return []
+
+
+def _progress(total: int | None, show: bool) -> tqdm:
+    """A bar on a terminal, and an update a minute in a job's log."""
+    pause = 0 if sys.stderr.isatty() else 60
+    return tqdm(total=total, unit=" lines", mininterval=pause, delay=pause, disable=not show)
