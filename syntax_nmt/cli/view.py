@@ -1,0 +1,37 @@
+"""`syntax-nmt view`: trees, translations and attention as a web page or as SVG."""
+
+import argparse
+from pathlib import Path
+
+from syntax_nmt.cli.translate import add_model_arguments, load_translator
+from syntax_nmt.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Without --model, trees or multitrees are drawn as they are."
+    add_model_arguments(parser, required=False, formats=("text", "trees", "multitrees"))
+    add = parser.add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help=".html or .svg (default: HTML to stdout)")
+    add("--word", type=int, metavar="N", help="shade the tree for output word N, counting from 1")
+
+
+def run(args: argparse.Namespace) -> None:
+    from syntax_nmt.reports import page, view
+
+    if args.output and args.output.suffix.lower() not in (".html", ".htm", ".svg"):
+        raise InputError(f"{args.output} must end in .html or .svg, which chooses the format.")
+    if args.word is not None and args.word < 1:
+        raise InputError("--word counts from 1.")
+    if args.input_format == "multitrees":
+        if args.model:
+            raise InputError("multitrees are drawn as they are. Leave out --model.")
+        view.write_figures(view.multitree_figures(args.input), args.output, page.MULTITREE_GUIDE)
+    elif args.model:
+        chosen = args.word and args.word - 1
+        translator = load_translator(args)
+        figures = view.translation_figures(translator, args.input, args.input_format, chosen)
+        view.write_figures(figures, args.output, page.ATTENTION_GUIDE)
+    elif args.input_format == "trees":
+        view.write_figures(view.tree_figures(args.input), args.output)
+    else:
+        raise InputError("text needs a --model. For trees alone, add --input-format trees.")

@@ -1,0 +1,1 @@
+"""Reports for people: systems compared, and pictures of trees and attention."""
