@@ -122,7 +122,7 @@ class SourceEncoder:
             return sources
         sentences = [self._parser_words(lines[index], sources[index]) for index in wanted]
         for index, tree in zip(wanted, self.parser.parse(sentences), strict=True):
-            sources[index] = self._with_tree(sources[index].subwords, tree)
+            sources[index] = self._with_tree(sources[index].subwords, tree, trusted=True)
         return sources
 
     def from_trees(
@@ -175,12 +175,12 @@ class SourceEncoder:
             if isinstance(given, str) and given.strip() and not tree.children:
                 return Source(refusal="the tree has no words, like a failed parse. Give the text.")
             subwords = self.pipeline.subwords.split(source_words(tree, self.pipeline))
-            return self._with_tree(tuple(subwords), tree) if subwords else Source()
+            return self._with_tree(tuple(subwords), tree, trusted=True) if subwords else Source()
         source = self._flat(line)
         return source if source.refusal else self._with_tree(source.subwords, tree)
 
-    def _with_tree(self, subwords: tuple[str, ...], tree: Tree) -> Source:
-        if graph := build_graph(tree, subwords, self.pipeline.post_process):
+    def _with_tree(self, subwords: tuple[str, ...], tree: Tree, trusted: bool = False) -> Source:
+        if graph := build_graph(tree, subwords, self.pipeline.post_process, trusted):
             return Source(subwords, graph)
         leaves, text = " ".join(tree.leaves()), " ".join(self.pipeline.subwords.join(subwords))
         return Source(refusal=f'the leaves "{leaves:.200}" do not match the text "{text:.200}".')

@@ -74,7 +74,7 @@ def export(data: Path, paths: Sequence[Path], destination: Path, parser: str | N
         origin = None
         if model.reads_trees:
             origin = _pack_parser(training_origin(data, pipeline.source_lang), parser, staging)
-        folder.save(staging, folder.ModelFolder(model, pipeline, origin), first.config)
+        folder.save(staging, folder.ModelFolder(model, pipeline, origin), first.config, data)
 
 
 def _check_dictionaries(checkpoint: Checkpoint, data: Path, pipeline: Pipeline) -> None:

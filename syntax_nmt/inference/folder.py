@@ -1,6 +1,7 @@
 """The one folder that is enough to translate. It holds no pickle of ours."""
 
 import json
+import shutil
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -45,12 +46,12 @@ def build(config: dict[str, Any], directory: Path, pipeline: Pipeline) -> Syntax
     return build_model(OmegaConf.create(config), task, from_checkpoint=True)
 
 
-def save(directory: Path, content: ModelFolder, config: dict[str, Any]) -> None:
-    """Write all but the parser, which belongs in the subfolder PARSER."""
+def save(directory: Path, content: ModelFolder, config: dict[str, Any], data: Path) -> None:
+    """Write all but the parser, which belongs in the subfolder PARSER. `data` has dictionaries."""
     model, pipeline = content.model, content.pipeline
     pipeline.save(directory)
-    model.encoder.dictionary.save(str(dictionary_path(directory, pipeline.source_lang)))
-    model.decoder.dictionary.save(str(dictionary_path(directory, pipeline.target_lang)))
+    for language in (pipeline.source_lang, pipeline.target_lang):
+        shutil.copyfile(dictionary_path(data, language), dictionary_path(directory, language))
     trees = asdict(content.origin) if content.origin else None
     record = {"version": FORMAT_VERSION, "model": config, "trees": trees}
     (directory / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")

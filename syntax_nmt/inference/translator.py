@@ -14,6 +14,7 @@ from syntax_nmt.inference.cutting import cut
 from syntax_nmt.inference.engine import Attention, Engine, Hypothesis
 from syntax_nmt.parsing.device import choose_device
 from syntax_nmt.parsing.words import split_sentences
+from syntax_nmt.tasks.syntax_translation import MAX_POSITIONS
 from syntax_nmt.text.normalize import normalize
 from syntax_nmt.trees.graph import Graph
 from syntax_nmt.trees.tree import Tree
@@ -91,7 +92,7 @@ class Translator:
         parser: a benepar name or folder, in place of the model's own.
         tokenized: input text is Moses-tokenised already.
         detokenize: False leaves the output in the corpus's tokens.
-        split: False translates every line in one piece, however long.
+        split: False translates every line in one piece.
         """
         place = choose_device(device)
         content = folder.load(Path(directory))
@@ -185,7 +186,7 @@ class Translator:
         else:
             raise TypeError("Give text, trees or both.")
         if not self._split:
-            return read
+            return [[_within_limit(source) for source in line] for line in read]
         marks = self.pipeline.post_process
         return [[part for source in line for part in cut(source, marks)] for line in read]
 
@@ -215,6 +216,12 @@ class Translator:
 
 def _is_one_line(text: Text, trees: Trees) -> bool:
     return isinstance(trees if text is None else text, str | Tree)
+
+
+def _within_limit(source: Source) -> Source:
+    if len(source.subwords) < MAX_POSITIONS:
+        return source
+    return Source(refusal=f"it has {MAX_POSITIONS:,} subwords or more. Let it be split.")
 
 
 def _refusal(parts: Sequence[Source]) -> str | None:

@@ -1,6 +1,7 @@
 """Hanging a sentence's tokens on its tree, by their characters."""
 
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from syntax_nmt.text.dictionary import UNKNOWN
 from syntax_nmt.text.moses import MOSES_ESCAPES, escape_moses
@@ -11,17 +12,22 @@ from syntax_nmt.trees.tree import Tree
 from syntax_nmt.trees.unknowns import place_tokens
 
 
-def build_graph(tree: Tree, tokens: Sequence[str], marks: str | None = None) -> Graph | None:
+def build_graph(
+    tree: Tree, tokens: Sequence[str], marks: str | None = None, trusted: bool = False
+) -> Graph | None:
     """The cleaned tree over these tokens, or None if its leaves spell something else.
 
     `marks` is the kind of subwords that the tokens are, as `Pipeline.post_process` names it. Each
     token hangs on the tag whose word it overlaps most. A tag that gets no token stays, childless.
+    A `trusted` tree was made from this very text, so it is fitted even if characters differ.
     """
     words, leaves = _word_graph(rooted(tree))
     # Parsers' trees are clean already, and cleaning costs more than all the rest.
     if not all(map(is_clean_label, words.labels[1:])) or _has_bare_node(words):
         words, leaves = _word_graph(clean(tree))
     owners = match_leaves(leaves, tokens, marks)
+    if owners is None and trusted and leaves:
+        owners = _fit_roughly(leaves, tokens, marks)
     if owners is None:
         return None
     return Graph(words.labels, words.parents, tuple([words.token_parents[leaf] for leaf in owners]))
@@ -79,6 +85,24 @@ def match_leaves(
         if ends is not None:
             return _most_overlapped(left.ends, ends)
     return None
+
+
+def _fit_roughly(leaves: Sequence[str], tokens: Sequence[str], marks: str | None) -> list[int]:
+    """Exactly before the first difference and after the last, and in proportion between them."""
+    *_, left = Spelling.of(list(map(speller(), leaves))).loosenings()
+    *_, right = Spelling.of(list(map(speller(marks), tokens))).loosenings()
+    head = len(commonprefix([left.text, right.text]))
+    tail = len(commonprefix([left.text[head:][::-1], right.text[head:][::-1]]))
+    in_leaves, in_tokens = (len(side.text) - head - tail for side in (left, right))
+
+    def moved(end: int) -> int:
+        if end <= head:
+            return end
+        if end >= head + in_tokens:
+            return end - in_tokens + in_leaves
+        return head + (end - head) * in_leaves // in_tokens
+
+    return _most_overlapped(left.ends, [moved(end) for end in right.ends])
 
 
 def _escape(spelt: str) -> str:

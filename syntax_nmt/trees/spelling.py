@@ -23,7 +23,7 @@ _ONE_FORM = str.maketrans(
 _ESCAPE_NAMES = "|".join(escape[1:] for escape in MOSES_ESCAPES)
 _ESCAPE = re.compile(
     rf"&(?:amp;)*(?P<moses>{_ESCAPE_NAMES})|-[lr][rsc]b-|{SPLIT_HYPHEN}"
-    r"|(?P<bytes>(?:<0x[0-9a-f]{2}>)+)"
+    r"|(?P<bytes>(?:<0x[0-9a-f]{2}>)+)|\\[/*]"
 )
 # Parsers write a dash as "--" and repeat the full stop of a final abbreviation.
 _RUN = re.compile(r"([-.'])\1+")

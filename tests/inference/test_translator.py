@@ -132,6 +132,12 @@ def test_a_refused_line_costs_no_other(translator, model, command, caplog, bad, 
         translator.translate(lines)
 
 
+def test_without_splitting_a_line_is_one_piece_up_to_a_limit(exported):
+    translator = Translator.load(exported("syntax_lstm", "flat"), split=False)
+    paragraph, endless = translator.translate_lines([f"{SLEPT[0]} {SANG[0]}", "a " * 13_000])
+    assert len(paragraph.sentences) == 1 and "12,000 subwords" in endless.refusal
+
+
 def test_invalid_utf8_stops_after_the_lines_before_it(model, command):
     stdin = f"{SLEPT[0]}\ncaf\xe9\n".encode("latin-1")
     status, output, errors = command("translate", "--model", model, stdin=stdin)

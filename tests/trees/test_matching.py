@@ -38,6 +38,7 @@ def test_each_token_goes_to_the_leaf_with_most_of_its_characters(splits):
         ("well - known", "well @@@ -@@ @ known", BPE, [0, 1, 1, 1, 2]),
         ("`` ` a ' ''", "&quot; &apos; a &apos; &quot;", None, [0, 1, 2, 3, 4]),
         ("`` a '' ...", "« a » …", None, [0, 1, 2, 3]),
+        ("a / b", "a \\ / b", None, [0, 1, 1, 2]),
         ("a -- b", "a — b", None, [0, 1, 2]),
         ("the U.S. .", "the U.S.", None, [0, 1]),
         ("say &quot; a", "say &amp; quot ; a", None, [0, 1, 1, 1, 2]),
@@ -58,6 +59,18 @@ def test_other_escapes_splits_and_unknown_words(leaves, tokens, marks, owners):
 @pytest.mark.parametrize("tokens", ["We left", "We left !", "We <unk> left .", "They <unk> .", ""])
 def test_other_text_does_not_match(tokens):
     assert match_leaves(["We", "left", "."], tokens.split()) is None
+
+
+@given(two_splits(), two_splits())
+def test_a_trusted_tree_always_fits_and_exactly_around_the_difference(ours, theirs):
+    leaves = "".join(f"(X {leaf})" for leaf in ours[0])
+    tree, tokens = (
+        parse_tree(f"(S (A x) {leaves} (Z z))"),
+        ["x", *("7" * len(token) for token in theirs[0]), "z"],
+    )
+    graph = build_graph(tree, tokens, trusted=True)
+    tags = [graph.labels[node] for node in graph.token_parents]
+    assert (len(tags), tags[0], tags[-1]) == (len(tokens), "A", "Z")
 
 
 def test_a_tag_without_a_token_stays():
