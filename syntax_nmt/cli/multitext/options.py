@@ -1,0 +1,39 @@
+"""Options that several multitext jobs share."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.multitext.workers import Workers
+
+
+def natural(text: str) -> int:
+    if not text.isdecimal() or int(text) > 1_000_000:
+        raise argparse.ArgumentTypeError("expected a whole number up to 1000000")
+    return int(text)
+
+
+def positive(text: str) -> int:
+    if natural(text) == 0:
+        raise argparse.ArgumentTypeError("expected 1 or more")
+    return int(text)
+
+
+def add_threads(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", type=positive, metavar="N", help="default: one for each core")
+
+
+def workers(args: argparse.Namespace) -> Workers:
+    return Workers(args.threads or 0, progress=True)
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuse to write over an input, over another output, or in the place of a directory."""
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if Path(path).resolve() in taken or Path(path).is_dir():
+            raise InputError(
+                f"{path} is a directory or already has a use here. Choose another name."
+            )
+        taken.add(Path(path).resolve())

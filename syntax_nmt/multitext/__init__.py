@@ -1,0 +1,1 @@
+"""Parsing, alignment, training, translation and evaluation, all by one generalized parser."""

@@ -1,0 +1,1 @@
+"""Word alignment by parsing, with a G() bootstrapped from simpler models."""

@@ -1,0 +1,1 @@
+"""The one chart parser, compiled with numba. `search.py` is the way in."""

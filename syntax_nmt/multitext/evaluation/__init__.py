@@ -1,0 +1,1 @@
+"""Evaluation of translations by parsing them together with their references."""

@@ -1,0 +1,1 @@
+"""Generalized Multitext Grammars: productions, their text form, normal forms and tables."""

@@ -1,0 +1,1 @@
+"""Estimating probabilistic grammars from multitext."""

@@ -1,0 +1,1 @@
+"""Translation by parsing, and reranking of other systems by the multiparser."""

@@ -1,0 +1,98 @@
+"""Reranking the n-best lists of fairseq-generate by the multiparser's score."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from syntax_nmt.errors import InputError
+from syntax_nmt.files import display_name, read_lines
+from syntax_nmt.multitext.chart.records import Beam
+from syntax_nmt.multitext.grammars.grammar import Sentence
+from syntax_nmt.multitext.model import Model
+from syntax_nmt.multitext.parser import Parser
+from syntax_nmt.multitext.training.em import log_probability
+from syntax_nmt.multitext.translation.tuning import BleuCounter, Lists
+from syntax_nmt.multitext.workers import EVERY_CORE, Workers
+from syntax_nmt.text.normalize import normalize
+
+_BEAM = Beam(20)
+_WEIGHTS = np.concatenate([[0], np.geomspace(0.01, 10, 31)])
+_HYPOTHESIS = re.compile(r"H-(\d+)\t([^\t]+)(?:\t(.*))?")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    system_score: float  # as fairseq prints it: the log probability per token, in bits
+    parser_score: float = 0.0  # the same per word of both sentences, under the grammar
+
+
+def read_nbest(path: str | Path, sentences: int) -> list[list[Candidate]]:
+    """The H- lines, by sentence. All other lines are skipped."""
+    name = display_name(path)
+    lists: list[list[Candidate]] = [[] for _ in range(sentences)]
+    for number, line in enumerate(read_lines(path), start=1):
+        if match := _HYPOTHESIS.fullmatch(line):
+            text = normalize(match[3] or "")
+            if "@@ " in text or "▁" in text:
+                raise InputError(
+                    f"{name}:{number}: these are subwords. Generate with --post-process."
+                )
+            try:
+                lists[int(match[1])].append(Candidate(text, float(match[2])))
+            except (IndexError, ValueError):
+                raise InputError(
+                    f"{name}:{number}: expected H-, a number below the source's {sentences} lines, "
+                    "and a score. Give the source that these lists were generated from."
+                ) from None
+    if not all(lists):
+        raise InputError(
+            f"{name} has no H-{lists.index([])} line, although the source has {sentences} lines. "
+            "Give the whole output of fairseq-generate for this source."
+        )
+    return lists
+
+
+class Reranker:
+    def __init__(self, model: Model, source: int = 0, workers: Workers = EVERY_CORE) -> None:
+        self._model, self._workers = model, workers
+        self._parser = Parser(model.tables, [source, 1 - source])
+
+    def _score(self, task: tuple[Sentence, list[Candidate]]) -> list[Candidate]:
+        source, candidates = task
+        scores = []
+        for candidate in candidates:
+            texts = [self._model.prepare(words) for words in (source, candidate.text.split())]
+            words = max(sum(map(len, texts)), 1)
+            scores.append(log_probability(self._parser, texts, _BEAM) / words / math.log(2))
+        # A candidate with no parse ranks a bit below the worst that has one.
+        worst = min(filter(math.isfinite, scores), default=0.0) - 1
+        return [
+            Candidate(candidate.text, candidate.system_score, max(score, worst))
+            for candidate, score in zip(candidates, scores, strict=True)
+        ]
+
+    def score(self, path: str | Path, sources: Sequence[Sentence]) -> list[list[Candidate]]:
+        """The lists in a file, with the parser's scores."""
+        tasks = list(zip(sources, read_nbest(path, len(sources)), strict=True))
+        return list(self._workers.map(self._score, tasks, "multiparsing", batch=8))
+
+
+def choose(candidates: Sequence[Candidate], weight: float) -> Candidate:
+    return max(candidates, key=lambda c: c.system_score + weight * c.parser_score)
+
+
+def tune_weight(lists: Sequence[Sequence[Candidate]], references: Sequence[Sentence]) -> float:
+    """The weight of the parser's score that gives the best BLEU; the lowest, if several do."""
+    counters = (BleuCounter(" ".join(words)) for words in references)
+    pooled = Lists.of(
+        [
+            [((c.system_score, c.parser_score), count(c.text)) for c in candidates]
+            for candidates, count in zip(lists, counters, strict=True)
+        ]
+    )
+    return float(max(_WEIGHTS, key=lambda weight: pooled.bleu(pooled.features @ (1, weight))))

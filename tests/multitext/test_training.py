@@ -1,0 +1,85 @@
+import re
+from itertools import pairwise, product
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from syntax_nmt.multitext import model as model_module
+from syntax_nmt.multitext.chart.records import EXACT, Beam
+from syntax_nmt.multitext.grammars.notation import parse_grammar
+from syntax_nmt.multitext.grammars.tables import NONE, tabulate
+from syntax_nmt.multitext.model import load_model
+from syntax_nmt.multitext.parser import Parser
+from syntax_nmt.multitext.training.em import expect, maximize, measure, normalized
+from syntax_nmt.multitext.training.extraction import OCCURRENCE, LinkedText, find_span_pairs
+from syntax_nmt.multitext.workers import Workers
+from tests.multitext.brute_force import enumerate_language, grammars, most_ambiguous
+
+
+@given(grammars())
+def test_exact_em_never_lowers_the_likelihood(grammar):
+    corpus = [texts for texts, _ in most_ambiguous(enumerate_language(grammar, 6), 6)]
+    tables, history = normalized(tabulate(grammar)), []
+    for _ in range(4):
+        counts, likelihood = expect(Parser(tables), corpus, EXACT, Workers(1))
+        assert likelihood.failed == 0
+        history.append(likelihood.log_probability)
+        tables = maximize(tables, counts)
+    assert all(before <= after + 1e-9 for before, after in pairwise(history))
+    assert history[-1] <= 1e-9
+
+
+@given(st.sets(st.tuples(st.integers(1, 6), st.integers(1, 6)), min_size=1, max_size=6))
+def test_span_pairs_are_those_that_no_link_leaves(links):
+    words, array = np.array([NONE, *range(1, 7), NONE], np.int32), np.array(sorted(links))
+    found = np.empty(999, OCCURRENCE)
+    count = find_span_pairs(
+        LinkedText.of(words, array), LinkedText.of(words, array[:, ::-1]), found
+    )
+    spans = [range(a, a + n) for a in range(1, 7) for n in range(1, 5) if a + n <= 7]
+    expected = set()
+    for rows, columns in product(spans, spans):
+        within = [j for i, j in links if i in rows]
+        is_closed = all((i in rows) == (j in columns) for i, j in links)
+        if within and is_closed and min(within) - columns[0] <= 1 >= columns[-1] - max(within):
+            expected.add((rows[0], columns[0], len(rows), len(columns)))
+    assert {row[1:5] for row in found[:count].tolist()} == expected
+    assert len(set(found["fingerprint"][:count])) == count
+
+
+def test_a_grammar_file_is_reestimated(run, write, tmp_path):
+    grammar = write("g", 'S -> "a" S / S "x" | "a" / "x" | "b" / "y"')
+    texts = write("1", "a a b", "b"), write("2", "y x x", "y")
+    run("train", *texts, "--grammar", grammar, "--smoothing", 1, "-o", tmp_path / "new")
+    weights = [p.weight for p in parse_grammar((tmp_path / "new").read_text()).productions]
+    assert weights == approx([3 / 7, 1 / 7, 3 / 7])
+
+
+def test_the_model_is_normalised_and_smoothed(model):
+    tables = load_model(model).tables
+    assert np.bincount(tables.parents, np.exp(tables.log_weights)) == approx(1)
+    corpus = [(["cat", "unseen"], ["lạ", "mèo"]), (["unseen"], ["lạ"]), ([], [])]
+    likelihood = measure(Parser(tables), corpus, Beam(10))
+    assert (likelihood.parsed, likelihood.failed, likelihood.words) == (1, 2, 4)
+
+
+def test_held_out_perplexity_is_reported_and_falls(run, bitext, tmp_path, caplog):
+    run("train", bitext / "source", bitext / "target", "-o", tmp_path / "model")
+    found = re.findall(r"held out: perplexity (\S+) per word over 20 lines; 0 more", caplog.text)
+    assert len(found) == 3 and float(found[-1]) < float(found[0])
+
+
+def test_a_failed_training_leaves_the_old_model(refusal, write, tmp_path):
+    old = write("model", "old")
+    assert "nothing to learn" in refusal("train", write("a", ""), write("b", "x"), "-o", old)
+    assert old.read_text() == "old\n"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "model"]
+
+
+def test_other_files_and_versions_are_refused(refusal, write, model, monkeypatch):
+    text = write("text", "cat")
+    assert "is not a model" in refusal("translate", "--model", text, text)
+    monkeypatch.setattr(model_module, "VERSION", 2)
+    assert "its version is 1, not 2" in refusal("translate", "--model", model, text)
