@@ -1,6 +1,9 @@
 """`syntax-nmt parse`: one tree for each line of text."""
 
 import argparse
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from syntax_nmt.files import STDIN
@@ -28,6 +31,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_hardware(parser)
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Imports make a million lasting objects, and searching those for garbage takes a second."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 def run(args: argparse.Namespace) -> None:
     from syntax_nmt.parsing.resume import check_output
     from syntax_nmt.parsing.shards import Shard
@@ -35,12 +49,13 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         check_output(args.output, "/dev/stdin" if args.text == STDIN else args.text)
     with Shard(args.shard_id, args.num_shards).open(args.text) as text:
-        from syntax_nmt.modules.allocator import keep_freed_memory
-        from syntax_nmt.parsing.parser import Parser
-        from syntax_nmt.parsing.stream import parse_text
+        with _loading():
+            from syntax_nmt.modules.allocator import keep_freed_memory
+            from syntax_nmt.parsing.parser import Parser
+            from syntax_nmt.parsing.stream import parse_text
 
-        parser = Parser.load(
-            args.parser, language=args.language, device=args.device, precision=args.precision
-        )
+            parser = Parser.load(
+                args.parser, language=args.language, device=args.device, precision=args.precision
+            )
         keep_freed_memory()
         parse_text(parser, text, args.text, args.output, args.tokenized)

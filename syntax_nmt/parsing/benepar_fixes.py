@@ -4,6 +4,7 @@ The rest of the package builds benepar's model and encodes its input only throug
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import transformers
@@ -11,6 +12,11 @@ from benepar.nkutil import HParams
 from benepar.parse_chart import ChartParser
 from benepar.ptb_unescape import guess_space_after
 from torch import Tensor
+
+try:
+    from transformers.initialization import no_init_weights
+except ImportError:  # transformers 4
+    from transformers.modeling_utils import no_init_weights  # type: ignore[attr-defined,no-redef]
 
 Encoded = dict[str, list[int]]  # one sentence as benepar's retokenizer returns it
 
@@ -41,9 +47,10 @@ def build_model(settings: dict[str, Any], folder: str | None = None) -> ChartPar
     """
     restore_tokenizer_method()
     hparams = HParams(**{"force_root_constituent": True, **settings["hparams"]})
-    return ChartParser(
-        settings["tag_vocab"], settings["label_vocab"], settings["char_vocab"], hparams, folder
-    )
+    vocabularies = (settings[f"{kind}_vocab"] for kind in ("tag", "label", "char"))
+    # benepar would spend a second on drawing random weights that are about to be replaced.
+    with no_init_weights() if folder else nullcontext():
+        return ChartParser(*vocabularies, hparams, folder)
 
 
 def load_weights(model: ChartParser, weights: dict[str, Tensor]) -> None:
@@ -54,8 +61,10 @@ def load_weights(model: ChartParser, weights: dict[str, Tensor]) -> None:
             name: weight
             for name, weight in weights.items()
             if name in expected or not name.endswith(".position_ids")
-        }
+        },
+        assign=True,
     )
+    model.float()
 
 
 def space_after(words: Sequence[str], language: str | None) -> list[bool]:

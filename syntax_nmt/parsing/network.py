@@ -27,6 +27,13 @@ class Scores:
     tags: Tensor | None  # [words, tags], or None if the model does not tag
 
 
+def move(model: ChartParser, device: torch.device) -> None:
+    """Put the model on a device, with the kind of attention that is quickest there."""
+    model.to(device)
+    if device.type == "cpu":  # The fused kernel is slow on sequences as short as sentences.
+        model.pretrained_model.set_attn_implementation("eager")
+
+
 def narrow_weights(model: ChartParser, dtype: torch.dtype) -> None:
     """Store in `dtype` the weights that `score` would otherwise convert for every batch."""
     for part in (model.pretrained_model, model.project_pretrained, model.encoder):

@@ -6,10 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from syntax_nmt.modules.precision import compute_dtype
-from syntax_nmt.parsing import folder, store
+from syntax_nmt.parsing import folder, network, store
 from syntax_nmt.parsing.chart import analyse
 from syntax_nmt.parsing.device import choose_device
-from syntax_nmt.parsing.network import narrow_weights
 from syntax_nmt.parsing.words import line_words
 from syntax_nmt.text.moses import base_language
 from syntax_nmt.trees.tree import Tree
@@ -30,8 +29,8 @@ class Parser:
         self.language = base_language(language or own or ANY_LANGUAGE)
         if own and base_language(own) != self.language:
             logger.warning("The parser %s was trained on %s, not on %s", path, own, language)
-        narrow_weights(self._model, self.dtype)
-        self._model.to(place)
+        network.narrow_weights(self._model, self.dtype)
+        network.move(self._model, place)
 
     @classmethod
     def load(

@@ -1,10 +1,15 @@
 """A tree as labelled spans over tagged words, which is how a chart parser and evalb see it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
-from syntax_nmt.trees.brackets import MAX_DEPTH
+from syntax_nmt.errors import InputError
+from syntax_nmt.files import display_name
+from syntax_nmt.text.normalize import normalize
+from syntax_nmt.trees.brackets import MAX_DEPTH, read_trees
+from syntax_nmt.trees.cleaning import clean
 from syntax_nmt.trees.graph import ROOT
 from syntax_nmt.trees.tree import Tree
 
@@ -79,3 +84,14 @@ class Bracketing:
             above = chains.get((start, end))
             chains[start, end] = f"{above}{CHAIN}{label}" if above else label
         return chains
+
+
+def read_treebank(path: str | Path) -> list[Bracketing]:
+    """The cleaned trees of a file, but for those without words."""
+    trees = [Bracketing.from_tree(clean(tree)) for tree in read_trees(path)]
+    if not any(tree.phrases for tree in trees):
+        raise InputError(
+            f"{display_name(path)} holds no phrases. A treebank has trees such as "
+            "(S (NP (PRP We)) (VP (VBD left)))."
+        )
+    return [replace(tree, words=[*map(normalize, tree.words)]) for tree in trees if tree.words]

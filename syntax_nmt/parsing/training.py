@@ -3,7 +3,7 @@
 import logging
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -24,11 +24,8 @@ from syntax_nmt.parsing.device import choose_device
 from syntax_nmt.parsing.evalb import BracketScore, bracket_score
 from syntax_nmt.parsing.optimizer import Optimizer
 from syntax_nmt.parsing.recipe import Recipe
-from syntax_nmt.parsing.spans import Bracketing
+from syntax_nmt.parsing.spans import Bracketing, read_treebank
 from syntax_nmt.text.moses import base_language
-from syntax_nmt.text.normalize import normalize
-from syntax_nmt.trees.brackets import read_trees
-from syntax_nmt.trees.cleaning import clean
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +64,8 @@ def train_parser(
         examples = _examples(model, treebank, language)
         if not examples:
             raise InputError(f"every tree of {display_name(train)} is too long for {encoder}.")
-        _prepare(model.to(place), examples)
+        network.move(model, place)
+        _prepare(model, examples)
 
         def evaluate(gold: Sequence[Bracketing]) -> BracketScore:
             return bracket_score(gold, analyse(model, [t.words for t in gold], language, dtype))
@@ -85,17 +83,6 @@ def train_parser(
         model.float().load_state_dict(optimizer.masters, strict=False)
         folder.save(model.cpu(), staging, language)
     return score
-
-
-def read_treebank(path: str | Path) -> list[Bracketing]:
-    """The cleaned trees of a file, but for those without words."""
-    trees = [Bracketing.from_tree(clean(tree)) for tree in read_trees(path)]
-    if not any(tree.phrases for tree in trees):
-        raise InputError(
-            f"{display_name(path)} holds no phrases. A treebank has trees such as "
-            "(S (NP (PRP We)) (VP (VBD left)))."
-        )
-    return [replace(tree, words=[*map(normalize, tree.words)]) for tree in trees if tree.words]
 
 
 def _new_model(treebank: Sequence[Bracketing], encoder: str) -> ChartParser:
@@ -156,8 +143,6 @@ def _prepare(model: ChartParser, examples: Sequence[_Example]) -> None:
     # Drawing dropout's random numbers would take 40% of a step on a CPU.
     model.eval()
     model.pretrained_model.get_input_embeddings().requires_grad_(False)
-    if model.device.type == "cpu":  # where the fused attention has a slow backward pass
-        model.pretrained_model.set_attn_implementation("eager")
     # Nearly all spans are no phrase. Knowing so from the start saves hundreds of steps.
     labels = torch.cat([example.spans for example in examples]).long()
     counts = labels.bincount(minlength=len(model.label_vocab)) + 1

@@ -106,7 +106,7 @@ def _header(reading: Reading, layout: Layout, chosen: int | None) -> list[Markup
     buttons = []
     for row, word in enumerate(reading.words):
         nodes = [] if reading.over_nodes is None else _visible(reading.over_nodes[row])
-        summary = " · ".join(f"{weight:.0%} {layout.describe(at)}" for at, weight in nodes[:3])
+        summary = ", ".join(f"{weight:.0%} {layout.describe(at)}" for at, weight in nodes[:3])
         button = element(
             "button",
             word,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from syntax_nmt.reports.markup import text_width
 from syntax_nmt.trees.graph import Graph
 
+JOINT = "·"  # shown after a subword that the next one continues
 LABEL_SIZE, WORD_SIZE = 11, 13  # of the fonts
 BOX_HEIGHT = 18
 LEVEL_HEIGHT = 29
@@ -49,10 +50,10 @@ class Layout:
         box = self.boxes[index]
         if index >= self.first_word:
             return f"“{box.text}”"
-        shown = [*box.words[:longest]]
-        if len(box.words) > longest:
-            shown[-3:] = [-1, *box.words[-2:]]
-        words = ("…" if at < 0 else self.boxes[self.first_word + at].text for at in shown)
+        pieces = self.words[box.words.start : box.words.stop]
+        words = " ".join(piece.text for piece in pieces).replace(f"{JOINT} ", "").split()
+        if len(words) > longest:
+            words[2:-2] = ["…"]
         return f"{box.text} “{' '.join(words)}”"
 
 

@@ -6,6 +6,7 @@ from syntax_nmt.multitext.multitree import Multitree
 from syntax_nmt.reports.drawing import WORD_COLOUR, Figure, Picture, draw_tree, stack
 from syntax_nmt.reports.layout import Layout, lay_out
 from syntax_nmt.reports.markup import element
+from syntax_nmt.text.moses import unescape_moses
 from syntax_nmt.trees.graph import Graph
 
 _LINK_HEIGHT = 90
@@ -27,28 +28,36 @@ def multitree_figure(tree: Multitree) -> Figure:
         for component, other in enumerate(others, start=1)
     ]
     title = " ⇄ ".join(" ".join(tree.words(component)) for component in range(len(tree.label)))
-    return Figure(title, stack(pictures or [draw_tree(first.layout, names=first.names)]))
+    return Figure(
+        unescape_moses(title), stack(pictures or [draw_tree(first.layout, names=first.names)])
+    )
 
 
 def _side(tree: Multitree, component: int) -> _Side:
-    """Unlike `Multitree.project`, this keeps track of which node is which."""
-    numbers = {id(node): str(number) for number, node in enumerate(tree.nodes())}
+    """The tree of `Multitree.project`, but with a record of which node is which."""
+    numbers = {}  # by id, of the nodes that have words in this component
+    for number, node in enumerate(reversed(list(tree.nodes()))):
+        if any(isinstance(part, str) or id(part) in numbers for part in _parts(node, component)):
+            numbers[id(node)] = str(number)
     labels: list[str] = []
     parents, names, words, word_parents = [], [], [], []
     pending: list[tuple[Multitree | str, int]] = [(tree, -1)]
     while pending:
-        node, parent = pending.pop()
-        if isinstance(node, str):
-            words.append(node)
+        part, parent = pending.pop()
+        if isinstance(part, str):
+            words.append(unescape_moses(part))
             word_parents.append(parent)
-            continue
-        for entry in reversed(node.rows[component]):
-            pending.append((entry if isinstance(entry, str) else node.children[entry], len(labels)))
-        labels.append(node.label[component] or "")
-        parents.append(parent)
-        names.append(numbers[id(node)])
+        elif id(part) in numbers or part is tree:
+            pending += [(below, len(labels)) for below in reversed(_parts(part, component))]
+            labels.append(part.label[component] or "")
+            parents.append(parent)
+            names.append(numbers.get(id(part), ""))
     graph = Graph(tuple(labels), tuple(parents), tuple(word_parents))
     return _Side(lay_out(graph, words), names + [names[parent] for parent in word_parents])
+
+
+def _parts(node: Multitree, component: int) -> list[Multitree | str]:
+    return [part if isinstance(part, str) else node.children[part] for part in node.rows[component]]
 
 
 def _draw_pair(upper: _Side, lower: _Side, links: list[tuple[int, int]]) -> Picture:

@@ -13,7 +13,7 @@ from syntax_nmt.files import atomic_file, display_name, read_batches
 from syntax_nmt.multitext.multitree import read_multitrees
 from syntax_nmt.reports.attention import Reading, attention_figure
 from syntax_nmt.reports.drawing import Figure, draw_tree
-from syntax_nmt.reports.layout import lay_out
+from syntax_nmt.reports.layout import JOINT, lay_out
 from syntax_nmt.reports.multitrees import multitree_figure
 from syntax_nmt.reports.page import as_page, as_svg
 from syntax_nmt.text.moses import unescape_moses
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from syntax_nmt.inference.translator import Sentence, Translator
 
 LINES_AT_ONCE = 200
-JOINT = "·"  # shown after a subword that the next one continues
 
 
 def tree_figures(path: str | Path) -> Iterator[Figure]:

@@ -6,8 +6,7 @@ from syntax_nmt.parsing import folder, store
 from syntax_nmt.parsing.evalb import bracket_score
 from syntax_nmt.parsing.optimizer import Optimizer
 from syntax_nmt.parsing.parser import Parser
-from syntax_nmt.parsing.spans import Bracketing
-from syntax_nmt.parsing.training import read_treebank
+from syntax_nmt.parsing.spans import Bracketing, read_treebank
 
 TREEBANK = """( (S (NP-SBJ (-NONE- *))
      (VP (VB Go) (NP (NN café)))))

@@ -73,6 +73,11 @@ def test_a_multitree_links_its_words(view):
     assert ["D", "the"] in names.values()
 
 
+def test_a_node_is_drawn_only_where_it_has_words(view):
+    drawn = view('(S/S 1 2 / 1 2 (D/D "the" /) (N/N "&amp;" / "i"))', "--input-format=multitrees")
+    assert texts(drawn, "node") == ["S", "D", "N", "the", "&", "S", "N", "i"]
+
+
 @pytest.mark.parametrize(("row", "links"), [('(A "a")', 0), ('(A/A/A "a" / "b" / "c")', 2)])
 def test_multitrees_of_other_dimensions(view, row, links):
     assert len(find(view(row, "--input-format=multitrees"), "path", "link")) == links
