@@ -1,46 +1,13 @@
 """How a node gathers its neighbours (Nguyen and Pham 2022, eq. 6-9)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar
 
-import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
+from syntax_nmt.modules.groups import Groups, Reduction
 from syntax_nmt.modules.linear import Linear
 from syntax_nmt.modules.registry import Registry
-
-try:
-    from torch_scatter import segment_csr
-except ImportError:
-    segment_csr = None
-
-Reduction = Literal["sum", "mean", "max"]
-
-
-@dataclass(frozen=True)
-class Groups:
-    """Sets of nodes, none empty: set i is members[offsets[i] : offsets[i + 1]]."""
-
-    members: Tensor
-    offsets: Tensor
-
-    @classmethod
-    def from_pairs(cls, owners: Tensor, members: Tensor, count: int) -> "Groups":
-        """`count` sets, with members[j] in the set owners[j]."""
-        owners, order = owners.sort(stable=True)
-        bounds = torch.arange(count + 1, device=owners.device)
-        return cls(members[order], torch.searchsorted(owners, bounds))
-
-    def reduce(self, states: Tensor, reduction: Reduction) -> Tensor:
-        """One vector for each set: [nodes, dim] -> [sets, dim]."""
-        # torch-scatter's maximum is the faster one; its sum and mean are not.
-        if segment_csr is not None and reduction == "max":
-            return segment_csr(states.index_select(0, self.members), self.offsets, reduce="max")
-        return F.embedding_bag(
-            self.members, states.float(), self.offsets, mode=reduction, include_last_offset=True
-        ).to(states.dtype)
 
 
 class Aggregator(nn.Module):

@@ -21,5 +21,6 @@ class LightweightConvolution(nn.Module):
         dim = inputs.size(2)
         kernels = self.dropout(self.weight.softmax(1)).to(inputs.dtype)
         kernels = kernels.repeat_interleave(dim // len(kernels), dim=0)
-        image = inputs[:, None].permute(0, 3, 1, 2)  # channels last, as the fast kernels want
-        return F.conv2d(image, kernels[:, None, None], groups=dim).permute(0, 2, 3, 1)[:, 0]
+        # As a column of pixels, channels last: oneDNN has no fast gradient for a wide kernel.
+        image = inputs[:, :, None].permute(0, 3, 1, 2)
+        return F.conv2d(image, kernels[:, None, :, None], groups=dim).permute(0, 2, 3, 1)[:, :, 0]

@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.modules.aggregators import AGGREGATORS, Groups
+from syntax_nmt.modules.aggregators import AGGREGATORS
 from syntax_nmt.modules.dropout import Dropout
 from syntax_nmt.modules.forest import Forest, label_key
+from syntax_nmt.modules.groups import Groups
 from syntax_nmt.modules.transforms import Transform
 
 MAX_LABELS = 2047

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from syntax_nmt.modules.products import Product, int8_product, matmul, packed_product
+from syntax_nmt.modules.products import Product, int8_product, linear, packed_product
 
 
 @dataclass
@@ -15,16 +15,27 @@ class _Uses:
     """The products with one matrix, and what they leave behind for its gradient."""
 
     matrix: Tensor
+    bias: Tensor | None
     count: int = 0
     inputs: list[Tensor] = field(default_factory=list)
     output_grads: list[Tensor] = field(default_factory=list)
 
+    # Packing a matrix pays only from its second use.
+
     @cached_property
-    def transposed_product(self) -> Product:
+    def packed(self) -> Product:
+        return packed_product(self.matrix, self.bias)
+
+    @cached_property
+    def packed_transpose(self) -> Product:
         return packed_product(self.matrix.mT)
 
+    def output(self, inputs: Tensor) -> Tensor:
+        self.count += 1
+        return self.packed(inputs) if self.count > 1 else linear(inputs, self.matrix, self.bias)
+
     def input_grad(self, grad: Tensor) -> Tensor:
-        return matmul(grad, self.matrix) if self.count == 1 else self.transposed_product(grad)
+        return self.packed_transpose(grad) if self.count > 1 else linear(grad, self.matrix.mT)
 
 
 def _join(tensors: list[Tensor]) -> Tensor:
@@ -45,7 +56,7 @@ class _Collect(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, _: None) -> tuple[Tensor | None, Tensor | None, None]:
         inputs, grads = _join(ctx.uses.inputs), _join(ctx.uses.output_grads)
-        weight_grad = matmul(grads.mT, inputs) if ctx.needs_input_grad[0] else None
+        weight_grad = linear(grads.mT, inputs.mT) if ctx.needs_input_grad[0] else None
         return weight_grad, grads.sum(0) if ctx.needs_input_grad[1] else None, None
 
 
@@ -53,19 +64,18 @@ class _Use(torch.autograd.Function):
     """One product with the matrix. Its backward pass computes the input's gradient only."""
 
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, link: Tensor, product: Product, uses: _Uses) -> Tensor:
+    def forward(ctx: Any, inputs: Tensor, link: Tensor, uses: _Uses) -> Tensor:
         ctx.save_for_backward(inputs)
         ctx.uses = uses
-        uses.count += 1
-        return product(inputs)
+        return uses.output(inputs)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, None, None, None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, None, None]:
         grad = grad.contiguous()
         if ctx.needs_input_grad[1]:
             ctx.uses.inputs += ctx.saved_tensors
             ctx.uses.output_grads.append(grad)
-        return ctx.uses.input_grad(grad) if ctx.needs_input_grad[0] else None, None, None, None
+        return ctx.uses.input_grad(grad) if ctx.needs_input_grad[0] else None, None, None
 
 
 def reusable_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Product:
@@ -75,13 +85,11 @@ def reusable_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) ->
     Plain autograd would compute and add up a full-sized gradient at each step.
     The shapes are those of `packed_product`.
     """
-    matrix = weight.detach().to(dtype)
-    product = packed_product(matrix, None if bias is None else bias.detach().to(dtype))
+    uses = _Uses(weight.detach().to(dtype), None if bias is None else bias.detach().to(dtype))
     if not torch.is_grad_enabled():
-        return product
-    uses = _Uses(matrix)
+        return uses.packed
     link = _Collect.apply(weight, bias, uses)
-    return lambda inputs: _Use.apply(inputs, link, product, uses)
+    return lambda inputs: _Use.apply(inputs, link, uses)
 
 
 class Linear(nn.Linear):

@@ -1,5 +1,6 @@
 """Matrix products, each through the fastest kernel that torch has for the device and type."""
 
+import os
 from collections.abc import Callable
 
 import torch
@@ -9,6 +10,11 @@ from torch import Tensor
 from syntax_nmt.modules.precision import has_native_bf16
 
 Product = Callable[[Tensor], Tensor]
+
+# oneDNN and torch each keep 1,024 compiled kernels, of half a megabyte and one shape each. Batches
+# keep changing shape, so the caches would fill with a gigabyte that takes 0.2 ms a piece to remake.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
 
 
 def _onednn_takes(matrix: Tensor) -> bool:
@@ -23,14 +29,14 @@ def _onednn_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tenso
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
-def matmul(left: Tensor, right: Tensor) -> Tensor:
-    """left @ right, outside autograd.
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """inputs @ weight.T + bias, outside autograd. A batch of weights takes no bias.
 
     torch sends fp32 products to MKL, which runs at under half of oneDNN's speed on AMD cores.
     """
-    if right.dtype == torch.float32 and _onednn_takes(right):
-        return _onednn_linear(left, right.mT, None)
-    return left @ right
+    if weight.dtype == torch.float32 and _onednn_takes(weight):
+        return _onednn_linear(inputs, weight, bias)
+    return inputs @ weight.mT if bias is None else F.linear(inputs, weight, bias)
 
 
 def _weighted_sums(tables: Tensor) -> Product:
@@ -61,7 +67,7 @@ def packed_product(weight: Tensor, bias: Tensor | None = None) -> Product:
     if weight.dim() == 3:
         return _weighted_sums(weight.mT)
     if not _onednn_takes(weight):
-        return lambda inputs: F.linear(inputs, weight, bias)
+        return lambda inputs: linear(inputs, weight, bias)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, 128)
     return lambda inputs: _onednn_linear(inputs, packed, bias)
 

@@ -1,0 +1,27 @@
+import pytest
+import torch
+
+from syntax_nmt.modules import groups
+from syntax_nmt.modules.groups import Groups
+
+
+@pytest.mark.parametrize("with_scatter", [False, True])
+@pytest.mark.parametrize("reduction", ["sum", "mean", "max"])
+def test_reductions_and_their_gradients_equal_a_loop(reduction, with_scatter, monkeypatch):
+    states = torch.randn(9, 16)
+    if with_scatter:
+        pytest.importorskip("torch_scatter")
+        monkeypatch.setattr(groups, "SCATTER_DEVICES", {"cpu"})
+    else:
+        states = states.round()  # ties, among which the gradient is shared
+    states.requires_grad_()
+    sets = [torch.randperm(9)[:size] for size in (3, 1, 9, 2)]
+    owners = torch.cat([torch.full_like(members, owner) for owner, members in enumerate(sets)])
+    order = torch.randperm(len(owners))
+
+    fast = Groups.from_pairs(owners[order], torch.cat(sets)[order], 4).reduce(states, reduction)
+    function = {"sum": torch.sum, "mean": torch.mean, "max": torch.amax}[reduction]
+    slow = torch.stack([function(states[members], 0) for members in sets])
+    torch.testing.assert_close(fast, slow)
+    direction = torch.randn_like(fast)
+    torch.testing.assert_close(*(torch.autograd.grad(x, states, direction) for x in (fast, slow)))
