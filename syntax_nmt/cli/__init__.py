@@ -9,6 +9,7 @@ import importlib
 import logging
 import signal
 import sys
+import warnings
 
 from syntax_nmt.errors import InputError
 
@@ -46,6 +47,9 @@ def main(argv: list[str] | None = None) -> int:
     args = build_parser(argv[0] if argv else None).parse_args(argv)
     logging.basicConfig(stream=sys.stderr, format="%(message)s")
     logging.getLogger("syntax_nmt").setLevel(logging.INFO)
+    warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")  # on importing fairseq
+    # A scheduler's kill then unwinds the stack, which removes half-written files.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         args.run(args)
     except BrokenPipeError:

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Trees -> graphs -> train -> generate -> BLEU, on a generated sample. Run it with `make demo`.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+work=work/demo
+plugin=(--user-dir syntax_nmt --task syntax_translation)
+model=(--path "$work/checkpoints/checkpoint_last.pt" --beam 5)
+export PYTHONWARNINGS=ignore::FutureWarning
+
+rm -rf "$work"
+echo "== Writing the sample and its graphs to $work"
+python examples/quickstart/make_sample.py "$work"
+syntax-nmt preprocess -s en -t vi --tokenized --bpe-merges 300 --destdir "$work/data" \
+  --trainpref "$work/train" --validpref "$work/valid" --testpref "$work/test"
+
+echo "== Training (the whole log is $work/train.log)"
+fairseq-train "$work/data" "${plugin[@]}" --arch syntax_lstm \
+  --encoder-embed-dim 128 --encoder-hidden-size 128 --decoder-embed-dim 128 \
+  --decoder-hidden-size 128 --graph-dim 64 --dropout 0.1 \
+  --optimizer adam --lr 0.003 --clip-norm 1 --batch-size 32 --max-epoch 8 \
+  --save-dir "$work/checkpoints" --no-epoch-checkpoints --log-format simple |
+  tee "$work/train.log" | grep --line-buffered -o "epoch [0-9]* | valid on .* ppl [0-9.]*"
+
+echo "== Translating the test set"
+fairseq-generate "$work/data" "${plugin[@]}" "${model[@]}" --no-progress-bar \
+  --results-path "$work" >"$work/generate.log"
+tail -n 1 "$work/generate-test.txt"
+
+echo "== One sentence, two trees, two translations"
+head -n 1 "$work/ambiguous.en"
+head -n 2 "$work/ambiguous.en.trees" >"$work/two.trees"
+fairseq-interactive "$work/data" "${plugin[@]}" "${model[@]}" --input-format trees \
+  <"$work/two.trees" | grep "^D-" | cut -f 3 | paste -d "\n" "$work/two.trees" -
