@@ -113,8 +113,11 @@ def _read_whole_lines(path: str | Path, report_pauses: bool) -> Iterator[bytes |
             raise InputError(
                 f"{display_name(path)}: cannot be unpacked ({error}). Copy it again."
             ) from None
-    if any(unfinished):
-        yield b"".join([*unfinished, b"\n"])
+    last = b"".join(unfinished)
+    if b"\r" in last.rstrip():
+        raise InputError(f"{display_name(path)}: its lines end in CR alone. Use mac2unix on it.")
+    if last:
+        yield last + b"\n"
 
 
 def _staging_path(path: Path) -> Path:

@@ -67,14 +67,15 @@ def preprocess(options: Options) -> list[SplitSummary]:
     given = [Dictionary.load(path) if path else None for path in (options.srcdict, options.tgtdict)]
     # SentencePiece is made for raw text, and its models are trained on that.
     moses = None if options.spm_model and not options.tokenized else Moses()
-    pipeline = Pipeline(*options.languages, moses)
+    lowercase = bool(given[0] and is_lowercased(dict(given[0].entries)))
+    pipeline = Pipeline(*options.languages, moses, lowercase)
     with (
         atomic_directory(options.destdir) as directory,
         tempfile.TemporaryDirectory(dir=directory) as scratch,
     ):
         supply = TreeSupply(splits, options, directory)
         texts = [_tokenize(splits[0], pipeline, options, Path(scratch))]
-        pipeline = _fit(pipeline, texts[0], subwords, given[0], options)
+        pipeline = _fit(pipeline, texts[0], subwords, given, options)
         texts += [_tokenize(split, pipeline, options, Path(scratch)) for split in splits[1:]]
         pipeline.save(directory)
         # A fault in the user's trees should show before hours of parsing, not after.
@@ -131,16 +132,16 @@ def _fit(
     pipeline: Pipeline,
     text: _Tokenized,
     subwords: Subwords | None,
-    dictionary: Dictionary | None,
+    given: Sequence[Dictionary | None],
     options: Options,
 ) -> Pipeline:
     """Complete the pipeline with what the first split shows: its conventions and its subwords."""
-    counts = text.source_counts + Counter(dict(dictionary.entries) if dictionary else {})
+    counts = text.source_counts + Counter(dict(given[0].entries) if given[0] else {})
     return replace(
         pipeline,
         moses=Moses.used_for(counts) if options.tokenized else pipeline.moses,
         lowercase=is_lowercased(counts),
-        subwords=subwords or _learn_subwords(text, dictionary, options),
+        subwords=subwords or _learn_subwords(text, given[0] or given[1], options),
     )
 
 
@@ -159,7 +160,8 @@ def _learn_subwords(text: _Tokenized, dictionary: Dictionary | None, options: Op
         # Newly learnt subwords would not be the ones in the dictionary.
         if marks_in(dict(dictionary.entries)):
             raise InputError(
-                f"{options.srcdict} holds subwords. Add the --bpe-codes or --spm-model behind it."
+                f"{options.srcdict or options.tgtdict} holds subwords. "
+                "Add the --bpe-codes or --spm-model that they were made with."
             )
         return Subwords()
     if marks:

@@ -43,8 +43,6 @@ class Split:
 
 def _checked_lines(path: Path) -> Iterator[str]:
     for number, line in enumerate(read_lines(path), start=1):
-        if number == 1 and line.count("\r") > 2:
-            raise InputError(f"{path}: its lines end in CR alone. Convert it with mac2unix.")
         try:
             check_length(line)
         except InputError as error:

@@ -146,6 +146,16 @@ def test_a_new_test_set_with_the_codes_and_dictionaries_of_a_directory(text):
     assert GraphFile("data/test1.en-vi.en").origin == TreeOrigin("file", "valid.en.trees")
 
 
+def test_a_given_dictionary_decides_case_and_subwords(text, capsys):
+    Path("words").write_text("the 2\nboy 1\n")
+    write_case("case", "The boy", "(NP The boy)")
+    assert preprocess("--srcdict words", splits="--trainpref case") == 0
+    assert sentences("train", "en") == [["the", "boy"]]
+    Path("pieces").write_text("ch@@ 2\n")
+    assert preprocess("--tgtdict pieces", destdir="other") == 1
+    assert "pieces holds subwords" in capsys.readouterr().err
+
+
 def test_sentencepiece(spm_model):
     assert preprocess(f"--spm-model {spm_model}") == 0
     Path(spm_model).unlink()
