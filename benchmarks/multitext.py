@@ -6,6 +6,7 @@ python -m benchmarks.multitext alignment SRC TGT GOLD
 python -m benchmarks.multitext corpus SRC TGT [--trees TREES]
 python -m benchmarks.multitext translation MODEL DEV_SRC DEV_REF TEST_SRC TEST_REF [--trees TREES]
 python -m benchmarks.multitext metric MQM_TSV [--model MODEL]
+python -m benchmarks.multitext catalogue TREEBANK
 
 Rates are per second of CPU time on one thread, with the kernels already compiled.
 """
@@ -19,7 +20,7 @@ import re
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -37,8 +38,13 @@ from syntax_nmt.multitext.alignment.aligner import Aligner
 from syntax_nmt.multitext.alignment.biparser import DEFAULT_BEAM, biparse
 from syntax_nmt.multitext.alignment.word_model import WordModel
 from syntax_nmt.multitext.chart.records import Beam
-from syntax_nmt.multitext.chart.search import Brackets, TooLarge
-from syntax_nmt.multitext.evaluation.edit_distance import InversionEditMetric
+from syntax_nmt.multitext.chart.search import Brackets
+from syntax_nmt.multitext.evaluation.alternations import ENGLISH, CatalogueMetric, read_alternations
+from syntax_nmt.multitext.evaluation.edit_distance import (
+    InversionEditMetric,
+    inversion_distance,
+    substitution_costs,
+)
 from syntax_nmt.multitext.evaluation.metric import tokenize
 from syntax_nmt.multitext.evaluation.paraphrases import ParaphraseMetric
 from syntax_nmt.multitext.grammars.estimation import as_multitree, estimate_grammar
@@ -54,8 +60,10 @@ from syntax_nmt.multitext.trainer import Recipe
 from syntax_nmt.multitext.translation.translator import Translator
 from syntax_nmt.multitext.translation.tuning import tune
 from syntax_nmt.multitext.workers import Workers
+from syntax_nmt.text.normalize import normalize
 from syntax_nmt.trees.brackets import format_tree, read_trees
 from syntax_nmt.trees.cleaning import clean
+from syntax_nmt.trees.tree import Tree
 
 ONE_THREAD = Workers(1)
 WIDE_BEAM = 500
@@ -110,7 +118,7 @@ def parsing(treebank: str) -> None:
 
 
 def biparsing(source: str, target: str, trees: str | None = None, model: str | None = None) -> None:
-    """Pairs of up to 40 words: the rate, and how many of 500 reach the score of a very wide beam."""
+    """Pairs of up to 40 words: the rate, and how many of 500 reach a very wide beam's score."""
     texts = read_multitext([source, target])
     constituents = trees and read_constituents(trees, source, texts[0])[:20_000]
     texts = [text[:20_000] for text in texts]
@@ -279,21 +287,56 @@ def metric(mqm_tsv: str, model: str | None = None) -> None:
         print(f"{name:12} {rate:9,.0f} sentences/s")
     agreement(scores, rows)
 
-    exact, outcomes = InversionEditMetric(beam=None), []
-    for pair, found in islice(zip(pairs, scores["invEdit"], strict=True), 0, None, 14):
-        try:
-            outcomes.append(
-                "exact" if math.isclose(exact.sentence_score(*pair), found) else "too low"
-            )
-        except TooLarge:
-            outcomes.append("too large to check")
-    print({outcome: outcomes.count(outcome) for outcome in sorted(set(outcomes))})
+    # The exact search takes minutes on the longest pairs, so a very wide beam stands in there.
+    outcomes = defaultdict(list)
+    for output, (reference,) in pairs[::14]:
+        costs = substitution_costs(tokenize(reference), tokenize(output))
+        beam = None if max(costs.shape) <= 25 else 3000
+        outcomes[beam].append(
+            math.isclose(inversion_distance(costs), inversion_distance(costs, beam))
+        )
+    for beam, same in outcomes.items():
+        print(f"{sum(same)} of {len(same)} distances are those of {beam or 'no'} beam")
+
+
+def frontings(tree: Tree) -> Iterator[tuple[bool, str]]:
+    """A clause with one PP of its verb phrase, or of a noun phrase there, moved to the front."""
+    (clause, *others) = tree.children
+    if others or clause.is_tag or [child.label for child in clause.children] != ["NP", "VP", "."]:
+        return
+    subject, predicate, _ = clause.children
+    (tag,) = islice((n.label[0] for n in as_multitree(subject).nodes() if not n.children), 1)
+    words, start = tree.leaves(), len(subject.leaves())
+    if not words[0].istitle() or not all(map(str.isalpha, words[:1] + words[-2:-1])):
+        return
+    if not tag.startswith("NNP") and words[0] != "I":
+        words[0] = words[0].lower()
+    for child in predicate.children:
+        end = start + len(child.leaves())
+        moved = child.children[-1] if child.label == "NP" else child
+        if isinstance(moved, Tree) and moved.label == "PP":
+            phrase = " ".join(moved.leaves())
+            rest = words[: end - len(moved.leaves())] + words[end:]
+            yield moved is child, f"{phrase[0].upper()}{phrase[1:]}, {' '.join(rest)}"
+        start = end
+
+
+def catalogue(treebank: str) -> None:
+    """The English catalogue on a treebank's sentences, with a PP fronted rightly or wrongly."""
+    trees = {" ".join(tree.leaves()): tree for tree in map(clean, read_trees(treebank))}
+    judge = CatalogueMetric(read_alternations(ENGLISH), {normalize(k): v for k, v in trees.items()})
+    cases = [(text, *case) for text, tree in trees.items() for case in frontings(tree)]
+    scores, rate = timed(lambda case: judge.sentence_score(case[2], case[:1]), cases)
+    for is_right, origin in ((True, "verb"), (False, "noun")):
+        own = [score for score, case in zip(scores, cases, strict=True) if case[1] == is_right]
+        print(f"fronted from a {origin} phrase: {sum(own):.0f} of {len(own)} accepted")
+    print(f"{rate:.0f} sentences/s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     commands = parser.add_subparsers(required=True)
-    for benchmark in (parsing, biparsing, alignment, corpus, translation, metric):
+    for benchmark in (parsing, biparsing, alignment, corpus, translation, metric, catalogue):
         command = commands.add_parser(benchmark.__name__, help=benchmark.__doc__.splitlines()[0])
         command.set_defaults(benchmark=benchmark)
         for name, parameter in inspect.signature(benchmark).parameters.items():

@@ -29,19 +29,24 @@ class Multitree:
 
     @classmethod
     def build(cls, label: Label, children: Sequence[Multitree], rows: Sequence[Row]) -> Multitree:
-        """A node in which each child with a helper label is replaced by that child's contents."""
-        kept: list[Multitree] = []
-        offsets = []
-        for child in children:
-            offsets.append(len(kept))
-            kept += child.children if is_helper(child.label) else (child,)
+        """A node in which each child with a helper label is replaced by that child's contents.
 
-        def spliced(entry: str | int, component: int) -> Row:
+        Children are numbered as the rows first name them, so that equal trees compare equal.
+        """
+        kept: list[Multitree] = []
+        numbers: dict[tuple[int, int], int] = {}
+        helpers = [is_helper(child.label) for child in children]
+
+        def spliced(entry: str | int, component: int) -> Iterator[str | int]:
             if isinstance(entry, str):
-                return (entry,)
+                yield entry
+                return
             child = children[entry]
-            row = child.rows[component] if is_helper(child.label) else (0,)
-            return tuple(part if isinstance(part, str) else part + offsets[entry] for part in row)
+            for part in child.rows[component] if helpers[entry] else (0,):
+                if isinstance(part, int) and (entry, part) not in numbers:
+                    numbers[entry, part] = len(kept)
+                    kept.append(child.children[part] if helpers[entry] else child)
+                yield part if isinstance(part, str) else numbers[entry, part]
 
         new_rows = tuple(
             tuple(part for entry in row for part in spliced(entry, component))

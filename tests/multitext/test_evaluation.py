@@ -62,7 +62,7 @@ def test_sentence_and_corpus_scores(run, write):
 def test_like_bleu_the_distance_prefers_t2(run, write):
     assert sacrebleu.sentence_bleu(T2, [R]).score > sacrebleu.sentence_bleu(T1, [R]).score
     first, second = run("score", "--ref", write("r", R, R), write("t", T1, T2), "--sentence-level")
-    assert float(second) > float(first)
+    assert float(second) == approx(1 - 1 / 11) and float(second) > float(first)
 
 
 def test_unequal_and_overlong_files_are_refused(refusal, write):

@@ -32,6 +32,13 @@ def test_a_trained_model_translates_both_ways(run, write, model, tmp_path):
     assert (last.words(0), last.words(1)) == (english[2].split(), vietnamese[2].split())
 
 
+def test_a_paragraph_is_translated_in_stretches(run, write, model):
+    text = write("en", "red cat sees old book . " * 100, "cat " * 4001, "cat")
+    paragraph, *others = run("translate", "--model", model, text)
+    assert paragraph.count("mèo đỏ thấy sách cũ") == paragraph.count(".") == 100
+    assert others == ["", "mèo"]
+
+
 def test_a_source_tree_limits_reordering(run, write):
     grammar = write(
         "g", 'X -> X:1 X:2 / X:1 X:2 | X:1 X:2 / X:2 X:1 | "a" / "A" | "b" / "B" | "c" / "C"'

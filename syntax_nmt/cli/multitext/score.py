@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     either("--model", help="score by this grammar of paraphrases, not by inversion edit distance")
     either("--grammar", metavar="FILE", help="accept or reject by these alternations, or: english")
     either("--exact", action="store_true", help="compute the edit distance without pruning")
-    add("--beam", type=positive, metavar="N", help="default: 12, and 30 with --model")
+    add("--beam", type=positive, metavar="N", help="default: 120, and 30 with --model")
     add("--ref-trees", action="append", metavar="FILE", help="for a catalogue; one for each --ref")
     add("--parser", metavar="NAME_OR_DIR", help="parses the references if there are no trees")
     add_threads(parser)

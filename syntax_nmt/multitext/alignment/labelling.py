@@ -45,32 +45,28 @@ class _Labeller:
             node = _above(label, node, in_target)
         return node
 
-    def _source_only(self, start: int, end: int) -> list[Multitree]:
-        """The subtrees that are inside a span and narrower than it, or else its one word."""
+    def _subtrees(self, start: int, end: int) -> Multitree:
+        """In the source only: a tagged word, or a helper over the widest subtrees in a span."""
         if end - start == 1:
-            return [Multitree((self._tree.tags[start], None), (), ((self._source[start],), ()))]
-        subtrees, here = [], start
+            return Multitree((self._tree.tags[start], None), (), ((self._source[start],), ()))
+        children, here = [], start
         while here < end:
             ends = range(end - (here == start), here + 1, -1)
             there = next((e for e in ends if (here, e) in self._tree.phrases), here + 1)
-            inside = self._source_only(here, there)
-            node = Multitree((HELPER, None), tuple(inside), (tuple(range(len(inside))), ()))
-            subtrees.append(_Piece(node, here, there))
+            piece = _Piece(self._subtrees(here, there), here, there)
+            children.append(self.finished(piece, in_target=False))
             here = there
-        finished = [self.finished(piece, in_target=False) for piece in subtrees]
-        return list(
-            Multitree.build((HELPER, None), finished, [tuple(range(len(finished))), ()]).children
-        )
+        return Multitree.build((HELPER, None), children, [tuple(range(len(children))), ()])
 
     def block(self, start: int, end: int, other_start: int, other_end: int) -> _Piece:
+        """Words that are linked to each other, or that have no link."""
         words, tags = tuple(self._target[other_start:other_end]), self._tree.tags[start:end]
         if end - start <= 1:
             tag = tags[0] if tags else UNTAGGED
             node = Multitree((tag, tag), (), (tuple(self._source[start:end]), words))
         else:
-            children = tuple(self._source_only(start, end))
             label = ("+".join(tags), tags[-1]) if words else (HELPER, HELPER)
-            node = Multitree(label, children, (tuple(range(len(children))), words))
+            node = Multitree.build(label, [self._subtrees(start, end)], [(0,), words])
         return _Piece(node, start, end)
 
     def compose(self, rule: int, first: _Piece, second: _Piece) -> _Piece:

@@ -46,7 +46,7 @@ class StructureModel:
         )
         # A word of a shape that was never seen may have any tag.
         anything = {
-            p.label: replace(p, rows=((_shape(""),),), weight=1 / len(attachments or " "))
+            p.label: replace(p, rows=((_shape(""),),), weight=1 / self._words.total())
             for p in grammar.productions
             if not p.children
         }

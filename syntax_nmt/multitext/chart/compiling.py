@@ -1,10 +1,8 @@
-"""The three ways in which functions are compiled.
+"""The three ways in which functions are compiled."""
 
-numba renews a cached kernel only when the kernel's own file changes. After editing a function
-that it calls from another file, delete the `.nbi` files under `__pycache__`.
-"""
-
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,9 +12,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Makes a 32-bit field a plain integer. numba would compile a function once for each mix of the two.
 wide: Callable[[Any], int] = cast(Any, np.int64)
 
+# numba renews a cached kernel only when the kernel's own file changes. So its name in the cache
+# gets a checksum of the files from which kernels take functions and constants.
+_SHARED = ("chart/*.py", "grammars/tables.py", "grammars/transduction.py", "alignment/hmm.py")
+_FILES = sorted(path for pattern in _SHARED for path in Path(__file__).parents[1].glob(pattern))
+_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
+
 
 def kernel(function: Function) -> Function:
     """Called from Python: cached on disk, and free of the GIL so that threads use every core."""
+    function.__qualname__ += f"_{_CHECKSUM:08x}"
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 

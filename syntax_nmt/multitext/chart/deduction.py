@@ -112,7 +112,7 @@ def _propose(job: Job, chart: Chart, rule_number: int, first: int, second: int) 
     )
     bucket = _bucket(job.guide, chart, new.starts, new.width)
     if priority > job.beam.floor and priority >= bucket.best - job.beam.margin:
-        bucket.best = max(bucket.best, priority)
+        bucket.best = max(bucket.best, min(priority, job.beam.ceiling))
         bucket.proposals = add_proposal(
             chart, rule_number, first, second, priority, bucket.proposals
         )

@@ -24,7 +24,7 @@ def _best_shares(axioms: Records, lengths: np.ndarray, bits: int) -> Floats:
 
 
 @kernel
-def _in_any_order(axioms: Records, lengths: np.ndarray, bits: int) -> tuple[Floats, Floats]:
+def in_any_order(axioms: Records, lengths: np.ndarray, bits: int) -> tuple[Floats, Floats]:
     """Every word scores its best share. No parse does better, so this is admissible for A*."""
     shares = _best_shares(axioms, lengths, bits)
     sums = np.zeros(shares.shape)
@@ -84,16 +84,14 @@ def in_order(axioms: Records, lengths: np.ndarray, bits: int, backwards: bool) -
 
 
 @kernel
-def estimate_outside(
-    axioms: Records, lengths: np.ndarray, bits: int, monotony: float
-) -> tuple[Floats, Floats]:
+def estimate_outside(axioms: Records, lengths: np.ndarray, bits: int) -> tuple[Floats, Floats]:
     """Guide.before and Guide.after.
 
-    With two inputs, the share `monotony` of the estimate supposes that the words outside keep
-    their order. That is no bound, but it tells a beam where on the other side an item belongs.
+    With two inputs, half of the estimate supposes that the words outside keep their order.
+    That is no bound, but it tells a beam where on the other side an item belongs.
     """
-    before, after = _in_any_order(axioms, lengths, bits)
-    if len(lengths) != 2 or monotony == 0:
+    before, after = in_any_order(axioms, lengths, bits)
+    if len(lengths) != 2:
         return before, after
     forwards, backwards = (
         in_order(axioms, lengths, bits, False),
@@ -102,6 +100,6 @@ def estimate_outside(
     for row in range(lengths[0] + 1):
         for column in range(lengths[1] + 1):
             rest = backwards[lengths[0] - row, lengths[1] - column]
-            before[0, row, column] += monotony * (forwards[row, column] - before[0, row, column])
-            after[0, row, column] += monotony * (rest - after[0, row, column])
+            before[0, row, column] += 0.5 * (forwards[row, column] - before[0, row, column])
+            after[0, row, column] += 0.5 * (rest - after[0, row, column])
     return before, after

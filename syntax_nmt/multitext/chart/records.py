@@ -113,6 +113,7 @@ class Beam(NamedTuple):
     size: int
     margin: float = np.inf
     floor: float = -np.inf  # a score that a full parse is known to exceed
+    ceiling: float = np.inf  # the margin is measured from here if the best is higher
 
 
 UNLIMITED = 2**31 - 1

@@ -14,7 +14,7 @@ from syntax_nmt.multitext.chart.deduction import Job, deduce
 from syntax_nmt.multitext.chart.outside import estimate_outside
 from syntax_nmt.multitext.chart.records import EXACT, Beam, Chart, ChartFull, Guide, Records, Rules
 from syntax_nmt.multitext.chart.states import STATELESS, States
-from syntax_nmt.multitext.grammars.tables import NONE
+from syntax_nmt.multitext.grammars.tables import NONE, Floats
 
 Span = tuple[int, int]
 
@@ -115,19 +115,22 @@ def search(
     *,
     states: States = STATELESS,
     brackets: Brackets | None = None,
-    monotony: float = 0.5,
+    outside: tuple[Floats, Floats] | None = None,
     limit: int = MAX_INFERENCES,
 ) -> Forest:
-    """Parse a multitext, given its axioms. Raises TooLarge beyond `limit` inferences."""
+    """Parse a multitext, given its axioms. Raises TooLarge beyond `limit` inferences.
+
+    `outside` replaces the general estimates, Guide.before and Guide.after.
+    """
     check_lengths(lengths)
     sizes, bits = np.array(lengths, np.int64), records.field_bits(len(lengths))
-    before, after = estimate_outside(axioms, sizes, bits, float(monotony))
+    before, after = outside or estimate_outside(axioms, sizes, bits)
     if brackets is None:
         guide = Guide(sizes, bits, before, after, NONE, _UNCONSTRAINED)
     else:
         crosses = brackets.crossing(lengths[brackets.input])
         guide = Guide(sizes, bits, before, after, brackets.input, crosses)
-    job = Job(axioms, rules, states, guide, Beam(beam.size, float(beam.margin), float(beam.floor)))
+    job = Job(axioms, rules, states, guide, Beam(beam.size, *map(float, beam[1:])))
 
     buckets = (lengths[0] + 1) ** 2 if len(lengths) == 1 else sum(lengths) + 1
     cells = math.prod((length + 1) ** 2 for length in lengths) >> len(lengths)

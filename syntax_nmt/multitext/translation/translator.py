@@ -1,8 +1,9 @@
 """Translation by parsing: Scan the input, Load the output, Compose, linearise."""
 
+from bisect import bisect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -23,6 +24,7 @@ DEFAULT_BEAM = 20
 LANGUAGE_MODEL, COPIES = "language_model", "copies"
 # Many derivations say the same. An n-best list looks through this many for each of its entries.
 _DERIVATIONS_PER_ENTRY = 20
+_LONG_LINE, _STRETCH = 120, 40  # words
 
 Weights = Mapping[str, float]
 
@@ -67,6 +69,21 @@ class Translation:
         if scoring.language_model:
             values[LANGUAGE_MODEL] = float(scoring.language_model.score([self.words])[0])
         return values
+
+
+def _in_stretches(words: Sentence, tree: Brackets | None) -> Brackets:
+    """Brackets that keep the stretches of a long line in order, so that it takes linear time.
+
+    A stretch ends at its last punctuation mark. What a tree brackets within a stretch stays.
+    """
+    cuts = [0]
+    while len(words) - cuts[-1] > _STRETCH:
+        ends = range(cuts[-1] + _STRETCH, cuts[-1] + _STRETCH // 4, -1)
+        cuts.append(next((end for end in ends if not words[end - 1][-1].isalnum()), ends[0]))
+    inner = [
+        (a, b) for a, b in (tree.spans if tree else ()) if bisect(cuts, a) == bisect(cuts, b - 1)
+    ]
+    return Brackets([*pairwise([*cuts, len(words)]), *((0, cut) for cut in cuts), *inner])
 
 
 class Translator:
@@ -119,6 +136,8 @@ class Translator:
     ) -> list[Translation]:
         """Up to `count` different translations, the best first; none if there is no parse."""
         check_lengths([len(words)])
+        if len(words) > _LONG_LINE and self._scoring.copy_label != NONE:
+            brackets = _in_stretches(words, brackets)
         forest = search(
             self._axioms(words),
             self._rules,
