@@ -1,26 +1,23 @@
 """The generalized parser's speed and quality, beside its peers where they are installed.
 
 python -m benchmarks.multitext parsing TREEBANK
+python -m benchmarks.multitext source_model TRAIN_TREES DEV_TREES
 python -m benchmarks.multitext biparsing SRC TGT [--trees TREES] [--model MODEL]
 python -m benchmarks.multitext alignment SRC TGT GOLD
 python -m benchmarks.multitext corpus SRC TGT [--trees TREES]
 python -m benchmarks.multitext translation MODEL DEV_SRC DEV_REF TEST_SRC TEST_REF [--trees TREES]
-python -m benchmarks.multitext metric MQM_TSV [--model MODEL]
-python -m benchmarks.multitext catalogue TREEBANK
 
 Rates are per second of CPU time on one thread, with the kernels already compiled.
 """
 
 import argparse
-import csv
 import importlib.util
 import inspect
 import math
 import re
 import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -29,24 +26,15 @@ from typing import Any
 import nltk
 import numpy as np
 import sacrebleu
-from rapidfuzz.distance import Levenshtein
-from scipy.stats import kendalltau
 
-from benchmarks.preprocessing import Cost
+from benchmarks.measure import Cost
 from syntax_nmt.files import read_lines
 from syntax_nmt.multitext.alignment.aligner import Aligner
 from syntax_nmt.multitext.alignment.biparser import DEFAULT_BEAM, biparse
+from syntax_nmt.multitext.alignment.structure_model import StructureModel
 from syntax_nmt.multitext.alignment.word_model import WordModel
 from syntax_nmt.multitext.chart.records import Beam
 from syntax_nmt.multitext.chart.search import Brackets
-from syntax_nmt.multitext.evaluation.alternations import ENGLISH, CatalogueMetric, read_alternations
-from syntax_nmt.multitext.evaluation.edit_distance import (
-    InversionEditMetric,
-    inversion_distance,
-    substitution_costs,
-)
-from syntax_nmt.multitext.evaluation.metric import tokenize
-from syntax_nmt.multitext.evaluation.paraphrases import ParaphraseMetric
 from syntax_nmt.multitext.grammars.estimation import as_multitree, estimate_grammar
 from syntax_nmt.multitext.grammars.grammar import Grammar, Sentence
 from syntax_nmt.multitext.grammars.tables import NONE
@@ -60,7 +48,8 @@ from syntax_nmt.multitext.trainer import Recipe
 from syntax_nmt.multitext.translation.translator import Translator
 from syntax_nmt.multitext.translation.tuning import tune
 from syntax_nmt.multitext.workers import Workers
-from syntax_nmt.text.normalize import normalize
+from syntax_nmt.parsing.evalb import bracket_score
+from syntax_nmt.parsing.spans import Bracketing
 from syntax_nmt.trees.brackets import format_tree, read_trees
 from syntax_nmt.trees.cleaning import clean
 from syntax_nmt.trees.tree import Tree
@@ -105,20 +94,29 @@ def parsing(treebank: str) -> None:
 
     ours, our_rate = timed(parse, sentences)
     theirs, their_rate = timed(lambda words: next(peer.parse(words)), sentences, warm=False)
-    same = sum(
-        nltk.Tree.fromstring(text) == nltk.Tree.convert(tree) and math.isclose(weight, tree.prob())
-        for (text, weight), tree in zip(ours, theirs, strict=True)
+    pairs = list(zip(ours, theirs, strict=True))
+    weights = sum(math.isclose(weight, tree.prob()) for (_, weight), tree in pairs)
+    same = sum(nltk.Tree.fromstring(text) == nltk.Tree.convert(tree) for (text, _), tree in pairs)
+    print(f"{len(grammar.productions):,} productions; {weights} equal weights, {same} equal trees")
+    ratio = our_rate / their_rate
+    print(f"ours {1000 / our_rate:.1f} ms, NLTK {1 / their_rate:.1f} s: {ratio:.0f}x")
+
+
+def source_model(train: str, dev: str) -> None:
+    """The aligner's own parser, on every eighth sentence of up to 40 words."""
+    model = StructureModel(read_trees(train))
+    gold = [tree for tree in map(clean, read_trees(dev)) if len(tree.leaves()) <= 40][::8]
+    parses, rate = timed(lambda tree: model.parse(tree.leaves()), gold)
+    found = (
+        best[0][0] if best else Tree("TOP", tuple(tree.leaves()))
+        for best, tree in zip(parses, gold, strict=True)
     )
-    print(
-        f"{len(grammar.productions):,} productions; the same tree and probability for {same} of 5"
-    )
-    print(
-        f"ours {1000 / our_rate:.1f} ms, NLTK {1 / their_rate:.1f} s: {our_rate / their_rate:.0f}x"
-    )
+    score = bracket_score(map(Bracketing.from_tree, gold), map(Bracketing.from_tree, found))
+    print(f"{score}; {parses.count([])} of {len(gold)} not parsed; {rate:.0f} sentences/s")
 
 
 def biparsing(source: str, target: str, trees: str | None = None, model: str | None = None) -> None:
-    """Pairs of up to 40 words: the rate, and how many of 500 reach a very wide beam's score."""
+    """Pairs of up to 40 words: the rate, and how many of 300 reach a very wide beam's score."""
     texts = read_multitext([source, target])
     constituents = trees and read_constituents(trees, source, texts[0])[:20_000]
     texts = [text[:20_000] for text in texts]
@@ -126,7 +124,7 @@ def biparsing(source: str, target: str, trees: str | None = None, model: str | N
 
     def report(name: str, run: Callable, score: Callable, beam: int) -> None:
         _, rate = timed(lambda n: run(n, Beam(beam)), lines)
-        reached = [score(n, Beam(beam)) >= score(n, Beam(WIDE_BEAM)) - 1e-5 for n in lines[:500]]
+        reached = [score(n, Beam(beam)) >= score(n, Beam(WIDE_BEAM)) - 1e-5 for n in lines[:300]]
         print(f"{name}, beam {beam}: {rate:,.0f} pairs/s, {np.mean(reached):.1%} reach {WIDE_BEAM}")
 
     words = WordModel(*texts, ONE_THREAD)
@@ -239,104 +237,11 @@ def translation(
         print(f"{name}: {bleu.score:.1f} BLEU, {rate:,.0f} sentences/s")
 
 
-def agreement(scores: dict[str, list[float]], rows: list[dict[str, str]]) -> None:
-    """Kendall's tau-b over all outputs, and its mean within segments, with 95% intervals.
-
-    A segment on which a metric ties all outputs counts as 0. Intervals resample the segments.
-    """
-    experts, segments = np.array([float(row["mqm"]) for row in rows]), defaultdict(list)
-    for number, row in enumerate(rows):
-        segments[row["seg_id"]].append(number)
-    groups = [numbers for numbers in segments.values() if np.ptp(experts[numbers]) > 0]
-    samples = np.random.default_rng(0).integers(len(groups), size=(2000, len(groups)))
-
-    def interval(values: np.ndarray) -> str:
-        low, high = np.percentile(values[samples].mean(axis=1), [2.5, 97.5])
-        return f"{values.mean():+.3f} ({low:+.3f} to {high:+.3f})"
-
-    within = {
-        name: np.nan_to_num([kendalltau(np.array(x)[g], experts[g]).statistic for g in groups])
-        for name, x in scores.items()
-    }
-    for name, taus in within.items():
-        overall = kendalltau(scores[name], experts).statistic
-        print(f"{name:12} {overall:.3f}  within {interval(taus)}", end="")
-        print(f"  less chrF {interval(taus - within['chrF'])}")
-
-
-def metric(mqm_tsv: str, model: str | None = None) -> None:
-    """Agreement with the experts against ref-B, speed, and how often the beam is exact."""
-    rows = list(csv.DictReader(read_lines(mqm_tsv), delimiter="\t", quoting=csv.QUOTE_NONE))
-    pairs = [(row["hypothesis"], [row["ref-B"]]) for row in rows]
-    bleu, chrf, ter = sacrebleu.BLEU(effective_order=True), sacrebleu.CHRF(), sacrebleu.TER()
-    metrics = {
-        "invEdit": InversionEditMetric().sentence_score,
-        "BLEU": lambda *pair: bleu.sentence_score(*pair).score,
-        "chrF": lambda *pair: chrf.sentence_score(*pair).score,
-        "TER": lambda *pair: -ter.sentence_score(*pair).score,
-        "Levenshtein": lambda out, refs: Levenshtein.normalized_similarity(
-            *map(tokenize, [out, *refs])
-        ),
-        "length": lambda out, _: -len(tokenize(out)),
-    }
-    if model:
-        metrics["paraphrase"] = ParaphraseMetric(load_model(model)).sentence_score
-    scores = {}
-    for name, score in metrics.items():
-        scores[name], rate = timed(lambda pair, score=score: score(*pair), pairs)
-        print(f"{name:12} {rate:9,.0f} sentences/s")
-    agreement(scores, rows)
-
-    # The exact search takes minutes on the longest pairs, so a very wide beam stands in there.
-    outcomes = defaultdict(list)
-    for output, (reference,) in pairs[::14]:
-        costs = substitution_costs(tokenize(reference), tokenize(output))
-        beam = None if max(costs.shape) <= 25 else 3000
-        outcomes[beam].append(
-            math.isclose(inversion_distance(costs), inversion_distance(costs, beam))
-        )
-    for beam, same in outcomes.items():
-        print(f"{sum(same)} of {len(same)} distances are those of {beam or 'no'} beam")
-
-
-def frontings(tree: Tree) -> Iterator[tuple[bool, str]]:
-    """A clause with one PP of its verb phrase, or of a noun phrase there, moved to the front."""
-    (clause, *others) = tree.children
-    if others or clause.is_tag or [child.label for child in clause.children] != ["NP", "VP", "."]:
-        return
-    subject, predicate, _ = clause.children
-    (tag,) = islice((n.label[0] for n in as_multitree(subject).nodes() if not n.children), 1)
-    words, start = tree.leaves(), len(subject.leaves())
-    if not words[0].istitle() or not all(map(str.isalpha, words[:1] + words[-2:-1])):
-        return
-    if not tag.startswith("NNP") and words[0] != "I":
-        words[0] = words[0].lower()
-    for child in predicate.children:
-        end = start + len(child.leaves())
-        moved = child.children[-1] if child.label == "NP" else child
-        if isinstance(moved, Tree) and moved.label == "PP":
-            phrase = " ".join(moved.leaves())
-            rest = words[: end - len(moved.leaves())] + words[end:]
-            yield moved is child, f"{phrase[0].upper()}{phrase[1:]}, {' '.join(rest)}"
-        start = end
-
-
-def catalogue(treebank: str) -> None:
-    """The English catalogue on a treebank's sentences, with a PP fronted rightly or wrongly."""
-    trees = {" ".join(tree.leaves()): tree for tree in map(clean, read_trees(treebank))}
-    judge = CatalogueMetric(read_alternations(ENGLISH), {normalize(k): v for k, v in trees.items()})
-    cases = [(text, *case) for text, tree in trees.items() for case in frontings(tree)]
-    scores, rate = timed(lambda case: judge.sentence_score(case[2], case[:1]), cases)
-    for is_right, origin in ((True, "verb"), (False, "noun")):
-        own = [score for score, case in zip(scores, cases, strict=True) if case[1] == is_right]
-        print(f"fronted from a {origin} phrase: {sum(own):.0f} of {len(own)} accepted")
-    print(f"{rate:.0f} sentences/s")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def dispatch(*benchmarks: Callable[..., None]) -> None:
+    """Run the one that the command line names. Its parameters are the arguments."""
+    parser = argparse.ArgumentParser()
     commands = parser.add_subparsers(required=True)
-    for benchmark in (parsing, biparsing, alignment, corpus, translation, metric, catalogue):
+    for benchmark in benchmarks:
         command = commands.add_parser(benchmark.__name__, help=benchmark.__doc__.splitlines()[0])
         command.set_defaults(benchmark=benchmark)
         for name, parameter in inspect.signature(benchmark).parameters.items():
@@ -346,4 +251,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    dispatch(parsing, source_model, biparsing, alignment, corpus, translation)

@@ -1,5 +1,6 @@
 """Reading the files of a multitext, whose words are already split, and its trees."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from syntax_nmt.multitext.grammars.grammar import Sentence
 from syntax_nmt.text.normalize import normalize
 from syntax_nmt.trees.graph import Graph
 from syntax_nmt.trees.pairing import TreeReader
+
+logger = logging.getLogger(__name__)
 
 UNTAGGED = "X"
 
@@ -80,10 +83,16 @@ class Constituents:
 
 
 def read_constituents(
-    path: str | Path, text_path: str | Path, sentences: Sequence[Sentence]
+    path: str | Path, text_path: str | Path, sentences: Sequence[Sentence], max_mismatches: int = 0
 ) -> list[Constituents]:
     """One tree for each sentence, matched to its words by their characters."""
-    reader = TreeReader(path, display_name(text_path))
+    reader = TreeReader(path, display_name(text_path), max_mismatches=max_mismatches)
     trees = [Constituents.of(reader.take(line, words)) for line, words in enumerate(sentences, 1)]
     reader.finish()
+    if flat := sorted(reader.failed_parses + reader.mismatches):
+        logger.warning(
+            "%d lines have no usable tree, from line %d on; they are unconstrained",
+            len(flat),
+            flat[0],
+        )
     return trees

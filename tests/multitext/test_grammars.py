@@ -1,7 +1,7 @@
 import math
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from pytest import approx
 
 from syntax_nmt.errors import InputError
@@ -35,9 +35,10 @@ def test_any_label_and_word_can_be_written(name):
 
 @given(grammars())
 def test_the_normal_form_keeps_total_weights(grammar):
+    language = {texts: x for texts, x in enumerate_language(grammar, 6).items() if all(texts)}
+    assume(language)
     normal = to_normal_form(grammar)
     assert all(map(is_normal, normal.productions))
-    language = {texts: x for texts, x in enumerate_language(grammar, 6).items() if all(texts)}
     for texts, derived in most_ambiguous(language):
         total = math.log(sum(one.weight for one in derived))
         assert inside(Parser(normal).parse(texts).forest) == approx(total)

@@ -3,7 +3,13 @@
 import argparse
 from contextlib import ExitStack
 
-from syntax_nmt.cli.multitext.options import add_threads, check_outputs, positive, workers
+from syntax_nmt.cli.multitext.options import (
+    add_max_mismatches,
+    add_threads,
+    check_outputs,
+    positive,
+    workers,
+)
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_file
 
@@ -19,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--multitrees", metavar="FILE", help="also write the multitreebank")
     add("--target-trees", metavar="FILE", help="also write the trees projected onto the target")
     add("--beam", type=positive, metavar="N", help="items for each width (default: 20)")
+    add_max_mismatches(parser)
     add_threads(parser)
 
 
@@ -41,7 +48,9 @@ def run(args: argparse.Namespace) -> None:
             path and stack.enter_context(atomic_file(path)) for path in outputs
         )
         source, target = read_multitext([args.source, args.target])
-        trees = args.trees and read_constituents(args.trees, args.source, source)
+        trees = args.trees and read_constituents(
+            args.trees, args.source, source, args.max_mismatches
+        )
         structure = args.treebank and StructureModel(read_trees(args.treebank))
         aligner = Aligner(
             source, target, trees or structure, args.beam or DEFAULT_BEAM, workers(args)

@@ -24,6 +24,11 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive, metavar="N", help="default: one for each core")
 
 
+def add_max_mismatches(parser: argparse.ArgumentParser) -> None:
+    summary = "ignore up to N trees that do not spell their line"
+    parser.add_argument("--max-mismatches", type=natural, default=0, metavar="N", help=summary)
+
+
 def workers(args: argparse.Namespace) -> Workers:
     return Workers(args.threads or 0, progress=True)
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from syntax_nmt.cli.multitext.options import add_threads, positive, workers
+from syntax_nmt.cli.multitext.options import add_max_mismatches, add_threads, positive, workers
 from syntax_nmt.errors import InputError
 
 
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     search = parser.add_mutually_exclusive_group()
     search.add_argument("--beam", type=positive, metavar="N", help="default: only on large inputs")
     search.add_argument("--exact", action="store_true", help="never prune")
+    add_max_mismatches(parser)
     add_threads(parser)
 
 
@@ -43,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     brackets = None
     if args.trees:
         text = args.tree_text - 1
-        trees = read_constituents(args.trees, args.texts[text], texts[text])
+        trees = read_constituents(args.trees, args.texts[text], texts[text], args.max_mismatches)
         brackets = [Brackets(tree.phrases, text) for tree in trees]
     beam = EXACT if args.exact else args.beam and Beam(args.beam)
     report = Report(args.semiring, args.output, args.scores, args.nbest)

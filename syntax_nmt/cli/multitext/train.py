@@ -5,7 +5,14 @@ import logging
 from collections.abc import Sequence
 from typing import TypeVar
 
-from syntax_nmt.cli.multitext.options import add_threads, check_outputs, natural, positive, workers
+from syntax_nmt.cli.multitext.options import (
+    add_max_mismatches,
+    add_threads,
+    check_outputs,
+    natural,
+    positive,
+    workers,
+)
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_file
 
@@ -40,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--lm", metavar="ARPA", help="a language model of the second text")
     add("--lm-order", type=natural, default=4, metavar="N", help="default: 4; 0 for none")
     add("--tune", choices=_TUNED_SIDES, default="both", help="the directions to tune")
+    add_max_mismatches(parser)
     add_threads(parser)
 
 
@@ -57,7 +65,9 @@ def run(args: argparse.Namespace) -> None:
         lines, trees = _read(args.texts, args), None
         if args.trees:
             first_text = [texts[0] for texts in lines]
-            trees, _ = _split(read_constituents(args.trees, args.texts[0], first_text), args)
+            trees, _ = _split(
+                read_constituents(args.trees, args.texts[0], first_text, args.max_mismatches), args
+            )
         recipe = Recipe(
             iterations=args.iterations,
             beam=args.beam or Recipe.beam,

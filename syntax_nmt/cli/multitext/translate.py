@@ -7,7 +7,13 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
-from syntax_nmt.cli.multitext.options import add_threads, check_outputs, positive, workers
+from syntax_nmt.cli.multitext.options import (
+    add_max_mismatches,
+    add_threads,
+    check_outputs,
+    positive,
+    workers,
+)
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import STDIN, atomic_file
 
@@ -29,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--multitrees", metavar="FILE", help="also write the multitree of each translation")
     add("--lm", metavar="ARPA", help="a language model of the output, in place of the model's own")
     add("--beam", type=positive, metavar="N", help="items a span (default: 20, for a grammar 200)")
+    add_max_mismatches(parser)
     add_threads(parser)
 
 
@@ -40,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     from syntax_nmt.multitext.texts import read_constituents, read_sentences
 
     sentences = list(read_sentences(args.text))
-    trees = args.trees and read_constituents(args.trees, args.text, sentences)
+    trees = args.trees and read_constituents(args.trees, args.text, sentences, args.max_mismatches)
     translate = _translator(args)
 
     def handle(line: int) -> "list[Translation]":

@@ -49,7 +49,7 @@ def binarize_outward(
     """A binary tree whose first children are heads, and its head word. Collects the attachments.
 
     The head takes its dependents one by one, first those on its right. A helper label remembers
-    the phrase, its head child and the side, which lets the grammar build phrases it never saw.
+    only the phrase, its head and its last dependent, so the grammar can build phrases it never saw.
     """
     if isinstance(tree, str) or tree.is_tag and len(tree.children) == 1:
         label, word = ("X", tree) if isinstance(tree, str) else (tree.label, str(tree.children[0]))
@@ -64,6 +64,8 @@ def binarize_outward(
     for index in order:
         dependent, dependent_word = children[index]
         attachments.append(Attachment(word, dependent_word, index > head))
-        label = tree.label if index == order[-1] else f"{helper} {index > head}"
+        label = (
+            tree.label if index == order[-1] else f"{helper} {index > head} {dependent.label[0]}"
+        )
         node = Multitree((label,), (node, dependent), ((0, 1) if index > head else (1, 0),))
     return node, word

@@ -75,10 +75,8 @@ def _estimate(costs: Floats, axioms: Records, lengths: np.ndarray) -> tuple[floa
     The words outside an item either keep their order, or cost what they cost without swaps, plus
     the swap that puts the item elsewhere. So a block worth moving ranks high wherever it is.
     """
-    prefixes, suffixes = (
-        in_order(axioms, lengths, BITS, False),
-        in_order(axioms, lengths, BITS, True),
-    )
+    prefixes = in_order(axioms, lengths, BITS, False)
+    suffixes = in_order(axioms, lengths, BITS, True)
     rows, columns = _prices(costs, prefixes)
     before, after = in_any_order(axioms, lengths, BITS)
     total = prefixes[-1, -1]

@@ -28,7 +28,10 @@ def to_normal_form(grammar: Grammar) -> Grammar:
     this conversion: it takes any grammar, and keeps its derivations as they are.
     """
     binary = binarize(_one_word_each(grammar)).grammar
-    return _without_unary(_without_empty_components(binary))
+    normal = _without_unary(_without_empty_components(binary))
+    if not normal.productions:
+        raise InputError(f"{grammar.name} derives no multitext with words in every component.")
+    return normal
 
 
 def _one_word_each(grammar: Grammar) -> Grammar:

@@ -20,7 +20,7 @@ from syntax_nmt.multitext.training.extraction import (
     phrases_at,
 )
 
-# Added to the count of every rule and of every word's being unlinked.
+# Added to the count of every rule, and to how often each word is unlinked.
 SMOOTHING = 0.5
 _FLOOR = 1e-7
 
@@ -44,12 +44,8 @@ def bootstrap(texts: Sequence[Sequence[Sentence]], alignments: Iterable[Alignmen
     links, rule_counts = _read_off(alignments)
     if not len(links):
         raise InputError("no sentence pair has words on both sides, so there is nothing to learn.")
-    sides = [
-        LinkedText.of(_end_to_end(text, vocabulary), oriented)
-        for text, vocabulary, oriented in zip(
-            texts, vocabularies, (links, links[:, ::-1]), strict=True
-        )
-    ]
+    source, target = map(_end_to_end, texts, vocabularies)
+    sides = [LinkedText.of(source, links), LinkedText.of(target, links[:, ::-1])]
     groups = [
         _linked(*sides),
         *(_unlinked(sides, side, len(vocabularies[side])) for side in (0, 1)),
@@ -74,9 +70,8 @@ def _read_off(alignments: Iterable[Alignment]) -> tuple[np.ndarray, Floats]:
         links.append(np.array(alignment.links, int).reshape(-1, 2) + offsets)
         offsets += len(alignment.source) + 1, len(alignment.target) + 1
         if alignment.parse:
-            rule_counts += np.bincount(alignment.parse.productions, minlength=RULE_COUNT)[
-                :RULE_COUNT
-            ]
+            used = alignment.parse.productions
+            rule_counts += np.bincount(used[used < RULE_COUNT], minlength=RULE_COUNT)
     return np.concatenate(links), rule_counts
 
 

@@ -88,6 +88,8 @@ def choose(candidates: Sequence[Candidate], weight: float) -> Candidate:
 
 def tune_weight(lists: Sequence[Sequence[Candidate]], references: Sequence[Sentence]) -> float:
     """The weight of the parser's score that gives the best BLEU; the lowest, if several do."""
+    if not lists:
+        raise InputError("the development set is empty, so there is nothing to tune on.")
     counters = (BleuCounter(" ".join(words)) for words in references)
     pooled = Lists.of(
         [
