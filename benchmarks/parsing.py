@@ -13,7 +13,7 @@ import tempfile
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.preprocessing import Cost
+from benchmarks.measure import Cost
 from syntax_nmt.files import read_lines
 from syntax_nmt.parsing.evalb import bracket_score
 from syntax_nmt.parsing.spans import Bracketing, read_treebank

@@ -13,6 +13,7 @@ from benepar.parse_chart import ChartParser
 from benepar.partitioned_transformer import PartitionedMultiHeadAttention
 from torch import Tensor, nn
 
+from syntax_nmt.modules.products import packed_product
 from syntax_nmt.parsing.benepar_fixes import Encoded
 
 # Spans scored at once. A 500-word sentence has 125,000, which would take half a gigabyte.
@@ -40,6 +41,22 @@ def narrow_weights(model: ChartParser, dtype: torch.dtype) -> None:
         for module in part.modules() if part is not None else ():
             if isinstance(module, nn.Linear | PartitionedMultiHeadAttention):
                 module.to(dtype)
+
+
+def pack_weights(model: ChartParser) -> None:
+    """Lay the encoder's matrices out for the quickest kernel. It can then no longer be trained."""
+    for module in model.pretrained_model.modules():
+        if isinstance(module, nn.Linear):
+            _pack(module.requires_grad_(False))
+
+
+def _pack(layer: nn.Linear) -> None:
+    product, dtype = packed_product(layer.weight, layer.bias), layer.weight.dtype
+
+    def forward(inputs: Tensor) -> Tensor:
+        return product(inputs.flatten(0, -2).to(dtype)).unflatten(0, inputs.shape[:-1])
+
+    layer.forward = forward  # type: ignore[assignment]
 
 
 def score(model: ChartParser, sentences: Sequence[Encoded], dtype: torch.dtype) -> Scores:

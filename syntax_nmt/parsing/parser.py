@@ -31,6 +31,7 @@ class Parser:
             logger.warning("The parser %s was trained on %s, not on %s", path, own, language)
         network.narrow_weights(self._model, self.dtype)
         network.move(self._model, place)
+        network.pack_weights(self._model)
 
     @classmethod
     def load(
