@@ -9,38 +9,14 @@ they can use. The benchmark also checks that both ways write the same bytes.
 import argparse
 import filecmp
 import os
-import subprocess
-import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
+
+from benchmarks.measure import Cost
 
 SPLITS = {"--trainpref": "train", "--validpref": "tst2012", "--testpref": "tst2013"}
 LANGUAGES = ("en", "vi")
 MERGES = 8000
-
-
-@dataclass
-class Cost:
-    seconds: float = 0.0
-    cpu_seconds: float = 0.0
-    megabytes: float = 0.0  # of the largest process
-
-    def run(self, program: str, *arguments: object) -> None:
-        """Run a command of this environment and add what it took."""
-        command = [Path(sys.executable).with_name(program), *map(str, arguments)]
-        start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-        self.seconds += time.perf_counter() - start
-        self.cpu_seconds += usage.ru_utime + usage.ru_stime
-        self.megabytes = max(self.megabytes, usage.ru_maxrss / 1024)
-
-    def __str__(self) -> str:
-        return f"{self.seconds:5.1f} s  {self.cpu_seconds:5.1f} CPU s  {self.megabytes:5.0f} MB"
 
 
 def shared_options(folder: Path, destdir: Path) -> list[object]:
@@ -82,11 +58,11 @@ def write_normalized(folder: Path, copy: Path) -> None:
                 stream.writelines(f"{normalize(line)}\n" for line in read_lines(folder / name))
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--workers", type=int, default=os.cpu_count(), help="for the peers")
-    args = parser.parse_args()
+    args = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         write_normalized(args.folder, scratch / "text")

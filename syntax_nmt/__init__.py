@@ -4,6 +4,8 @@ Importing the package loads neither torch nor fairseq.
 """
 
 import importlib
+import logging
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,14 +14,24 @@ if TYPE_CHECKING:
 __all__ = ["Translator", "register"]
 
 
+def _load(name: str) -> ModuleType:
+    """Importing fairseq configures the program's root logger, unless that has a handler."""
+    placeholder = logging.NullHandler()
+    logging.root.addHandler(placeholder)
+    try:
+        return importlib.import_module(f"{__name__}.{name}")
+    finally:
+        logging.root.removeHandler(placeholder)
+
+
 def register() -> None:
     """Make the task and the architectures known to fairseq, as `--user-dir syntax_nmt` does."""
     for name in ("syntax_lstm", "syntax_lightconv", "syntax_transformer"):
-        importlib.import_module(f"{__name__}.models.{name}")
-    importlib.import_module(f"{__name__}.tasks.syntax_translation")
+        _load(f"models.{name}")
+    _load("tasks.syntax_translation")
 
 
 def __getattr__(name: str) -> Any:
     if name == "Translator":
-        return importlib.import_module(f"{__name__}.inference.translator").Translator
+        return _load("inference.translator").Translator
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -37,7 +37,7 @@ def sample_data(sample_text):
     data = sample_text / "data"
     tests = f"{sample_text / 'test'},{sample_text / 'ambiguous'}"
     options = ["--trainpref", sample_text / "train", "--validpref", sample_text / "valid"]
-    options += ["--testpref", tests, "--destdir", data, "--tokenized", "--bpe-merges", 230]
+    options += ["--testpref", tests, "--destdir", data, "--tokenized", "--bpe-merges", 290]
     assert main(["preprocess", "-s", "en", "-t", "vi", *map(str, options)]) == 0
     return data
 

@@ -84,6 +84,8 @@ def _as_fairseq_output(found: Hypotheses) -> Translations:
 class SourceAwareGenerator(SequenceGenerator):
     """fairseq's search, but a blank source stays blank and a long one is not cut at 200 tokens."""
 
+    max_len_b: int
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.limit_is_default = (self.max_len_a, self.max_len_b) == (0, STOCK_LIMIT)

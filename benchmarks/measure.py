@@ -1,0 +1,35 @@
+"""Running a command of this environment, and noting what it took."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Cost:
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    megabytes: float = 0.0  # of the largest process
+
+    def run(self, program: str, *arguments: object) -> str:
+        """Run a command, add what it took, and return what it printed on both streams."""
+        command = [Path(sys.executable).with_name(program), *map(str, arguments)]
+        with tempfile.TemporaryFile("w+", encoding="utf-8") as log:
+            start = time.perf_counter()
+            child = subprocess.Popen(command, stdout=log, stderr=log)
+            _, status, usage = os.wait4(child.pid, 0)
+            self.seconds += time.perf_counter() - start
+            log.seek(0)
+            output = log.read()
+        if status:
+            raise SystemExit(f"{program} failed:\n{output[-2000:]}")
+        self.cpu_seconds += usage.ru_utime + usage.ru_stime
+        self.megabytes = max(self.megabytes, usage.ru_maxrss / 1024)
+        return output
+
+    def __str__(self) -> str:
+        return f"{self.seconds:5.1f} s  {self.cpu_seconds:5.1f} CPU s  {self.megabytes:5.0f} MB"
