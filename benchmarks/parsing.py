@@ -80,13 +80,13 @@ def accuracy(parser: Path, treebank: Path, scratch: Path) -> None:
     print(f"{treebank}: {len(gold)} trees, {bracket_score(gold, read_treebank(scratch / 'trees'))}")
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> None:
     jobs = {job.__name__: job for job in (speed, memory, accuracy)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("job", choices=jobs)
     parser.add_argument("parser", type=Path, help="a parser's folder")
     parser.add_argument("files", type=Path, nargs="+")
-    args = parser.parse_args()
+    args = parser.parse_args(argv)
     for path in args.files:
         with tempfile.TemporaryDirectory() as scratch:
             jobs[args.job](args.parser, path, Path(scratch))
