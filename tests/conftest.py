@@ -1,16 +1,17 @@
 """Settings for every test, and the sample corpus with models trained on it."""
 
-import functools
 import os
 import sys
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from examples.quickstart.make_sample import write_sample
 from syntax_nmt.cli import main
 from tests.commands import fairseq, flags
 
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests share out the cores as processes
 os.environ["SYNTAX_NMT_PARSER_INDEX"] = "file:///no-downloads-in-tests"
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -48,9 +49,9 @@ def train(sample_data):
     from tests.forests import sizes
 
     def run(directory, *more, arch="syntax_lstm", data=sample_data):
-        options = {"arch": arch, "optimizer": "adam", "lr": 0.008, "batch_size": 32, "dropout": 0}
+        options = {"arch": arch, "optimizer": "adam", "lr": 0.005, "batch_size": 32, "dropout": 0}
         options |= {"clip_norm": 1, "num_workers": 0, "log_format": "json", "save_dir": directory}
-        options |= {"batch_size_valid": 200, **sizes(arch, 48)}
+        options |= {"batch_size_valid": 200, **sizes(arch)}
         return fairseq("train", data, *flags(options), "--no-epoch-checkpoints", *more)
 
     return run
@@ -59,16 +60,21 @@ def train(sample_data):
 @pytest.fixture(scope="session")
 def checkpoint(train, tmp_path_factory):
     """checkpoint(arch, mode) is a model that has learnt the sample. Each is trained once."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
 
-    @functools.cache
-    def trained(arch, mode):
-        directory = tmp_path_factory.mktemp(f"{arch}-{mode}")
-        schedule = {"lr_scheduler": "polynomial_decay", "warmup_updates": 30}
-        schedule |= {"max_update": 450, "total_num_update": 450, "precision": "fp32"}
-        train(directory, "--graph-mode", mode, "--disable-validation", *flags(schedule), arch=arch)
-        return directory / "checkpoint_last.pt"
+    def trained(arch="syntax_lstm", mode="syntax"):
+        path = shared / f"{arch}-{mode}" / "checkpoint_last.pt"
+        options = {"graph_mode": mode, "precision": "fp32", "adam_betas": "(0.9,0.98)"}
+        options |= {"lr_scheduler": "polynomial_decay", "warmup_updates": 30}
+        options |= {"max_update": 450, "total_num_update": 450, "save_interval": 1000}
+        with FileLock(f"{path.parent}.lock"):
+            if not path.exists():
+                train(path.parent, "--disable-validation", *flags(options), arch=arch)
+        return path
 
-    return lambda arch="syntax_lstm", mode="syntax": trained(arch, mode)
+    return trained
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,7 @@ PAD, EOS = 1, 2
 ARCHITECTURES = ["syntax_lstm", "syntax_lightconv", "syntax_transformer"]
 
 
-def sizes(arch, width):
+def sizes(arch, width=80):
     """Options for a small model of this architecture."""
     options = {"encoder_embed_dim": width, "decoder_embed_dim": width, "graph_dim": width // 2}
     for side in ("encoder", "decoder"):

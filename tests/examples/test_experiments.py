@@ -20,7 +20,7 @@ def test_a_run_leaves_a_record_is_not_repeated_and_fills_its_cell(
         shutil.copy(sample_text / f"{split}.vi", tmp_path / f"{name}.vi")
     shutil.copy(checkpoint(), tmp_path / "start.pt")
     monkeypatch.chdir(tmp_path)
-    more = flags(sizes("syntax_lstm", 48) | {"finetune_from_model": "start.pt", "max_update": 1})
+    more = flags(sizes("syntax_lstm") | {"finetune_from_model": "start.pt", "max_update": 1})
     records = ["--records", str(tmp_path / "records")]
     run = ["run", ".", str(data), "out", *records, "--only", "lstm-mean-2", "--seeds", "7", "--"]
 

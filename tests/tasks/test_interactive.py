@@ -13,7 +13,7 @@ RAW_LINES = Path(__file__).parents[1] / "inputs" / "raw_lines.jsonl"
 @pytest.fixture
 def interact(sample_data, checkpoint):
     def run(lines, *more, mode="syntax"):
-        arguments = [sample_data, "--path", checkpoint(mode=mode), *more]
+        arguments = [sample_data, "--path", checkpoint(mode=mode), "--beam", 1, *more]
         return fairseq("interactive", *arguments, stdin="".join(f"{line}\n" for line in lines))
 
     return run

@@ -102,7 +102,7 @@ def test_only_the_syntax_mode_needs_graph_files(train, sample_data, tmp_path):
 def test_a_stock_transformer_trains_on_our_data_and_is_a_starting_point(
     train, sample_data, tmp_path
 ):
-    shape = sizes("syntax_transformer", 48)
+    shape = sizes("syntax_transformer")
     del shape["graph_dim"]
     options = {"arch": "transformer", "optimizer": "adam", "lr": 0.003, "batch_size": 32}
     options |= {"max_update": 30, "save_dir": tmp_path / "stock", "num_workers": 0, **shape}
