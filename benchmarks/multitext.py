@@ -213,7 +213,7 @@ def translation(
 ) -> None:
     """Lower-cased BLEU and speed. The run without a language model is tuned anew."""
     loaded = load_model(model)
-    dev = [list(map(loaded.prepare, text[::3])) for text in read_multitext([dev_src, dev_ref])]
+    dev = [list(map(loaded.prepare, text[::5])) for text in read_multitext([dev_src, dev_ref])]
     sources, references = read_multitext([test_src, test_ref])
     constituents = trees and read_constituents(trees, test_src, sources)
     sources = list(map(loaded.prepare, sources))

@@ -1,11 +1,13 @@
 from dataclasses import replace
 
+import numpy as np
+import sacrebleu
 from pytest import approx
 
 from syntax_nmt.multitext.model import load_model
 from syntax_nmt.multitext.multitree import read_multitrees
 from syntax_nmt.multitext.translation.translator import Translator
-from syntax_nmt.multitext.translation.tuning import tune
+from syntax_nmt.multitext.translation.tuning import BleuCounter, Lists, optimize, tune
 from tests.multitext.brute_force import WASH
 
 
@@ -59,17 +61,29 @@ def test_features_times_weights_give_the_score(model):
         assert translation.score == approx(total, abs=1e-4)
 
 
-def test_tuning_mends_bad_weights(model, pairs):
+def test_tuning_improves_bad_weights(model, pairs):
     loaded = load_model(model)
     scoring = replace(loaded.scoring(0), options=5)
     bad = loaded.directions[0].weights | {"words": -9.0, "deletions": 2.0}
     held_out = [(pair.source.split(), pair.target.split()) for pair in pairs[:30]]
 
-    def right(weights):
+    def score(weights):
         translate = Translator(scoring, weights).translate
-        return sum(translate(source)[0].words == target for source, target in held_out)
+        outputs = [" ".join(translate(source)[0].words) for source, _ in held_out]
+        return sacrebleu.corpus_bleu(outputs, [[pair.target for pair in pairs[:30]]]).score
 
-    assert right(bad) < 15 and right(tune(scoring, bad, held_out)) > 27
+    assert score(tune(scoring, bad, held_out)) > score(bad) + 30
+
+
+def test_the_optimiser_finds_weights_that_choose_every_reference(pairs):
+    random, lists = np.random.default_rng(0), []
+    for pair in pairs[:20]:
+        count = BleuCounter(pair.target)
+        wrong = [((random.normal(), 0, random.normal()), count("mèo to")) for _ in range(4)]
+        lists.append([*wrong, ((random.normal(), 1, random.normal()), count(pair.target))])
+    pooled = Lists.of(lists)
+    weights = optimize(pooled, np.array([1.0, 0, 0]), fixed=0)
+    assert weights[0] == 1 and pooled.bleu(pooled.features @ weights) == approx(100)
 
 
 def test_reranking_finds_the_weight_that_helps(run, refusal, write, model, pairs):

@@ -28,6 +28,9 @@ from syntax_nmt.multitext.grammars.tables import NONE
 
 # With states, every Load makes a new item that could take another. This ends it.
 MAX_LOADS = 16
+# With states, every split of a span offers the same few strings again. So the beam also limits
+# the edges, to this many for each of its items.
+_POPS = 4
 
 
 class Job(NamedTuple):
@@ -182,8 +185,12 @@ def _admit(job: Job, chart: Chart, proposal: Record, oldest: int) -> None:
 @step
 def _admit_proposals(job: Job, chart: Chart, bucket: Record, oldest: int) -> None:
     """Admit proposals, the best first, until the beam is full; without a beam, as they come."""
-    limit, ranked = chart.used[0].items + job.beam.size, 0
-    while chart.used[0].items < limit and (ranked > 0 or bucket.proposals != NONE):
+    used, ranked = chart.used[0], 0
+    item_limit = used.items + job.beam.size
+    edge_limit = used.edges + job.beam.size * (UNLIMITED if job.states.kind == NO_STATE else _POPS)
+    while used.items < item_limit and used.edges < edge_limit:
+        if ranked == 0 and bucket.proposals == NONE:
+            break
         chosen = bucket.proposals
         if chosen == NONE:
             chosen = heap_pop(chart.heap, ranked)
