@@ -5,9 +5,12 @@ cd "$(dirname "$0")/../.."
 work=work/demo
 plugin=(--user-dir syntax_nmt --task syntax_translation)
 model=(--path "$work/checkpoints/checkpoint_last.pt" --beam 5)
-export PYTHONWARNINGS=ignore::FutureWarning
 
 rm -rf "$work"
+mkdir -p "$work"
+exec 2>"$work/messages.log"
+trap 'tail -n 20 "$work/messages.log"' ERR
+
 echo "== Writing the sample and its graphs to $work"
 python examples/quickstart/make_sample.py "$work"
 syntax-nmt preprocess -s en -t vi --tokenized --bpe-merges 300 --destdir "$work/data" \
@@ -23,7 +26,7 @@ fairseq-train "$work/data" "${plugin[@]}" --arch syntax_lstm \
 
 echo "== Translating the test set"
 fairseq-generate "$work/data" "${plugin[@]}" "${model[@]}" --no-progress-bar \
-  --results-path "$work" >"$work/generate.log"
+  --results-path "$work"
 tail -n 1 "$work/generate-test.txt"
 
 echo "== One sentence, two trees, two translations"

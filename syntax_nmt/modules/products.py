@@ -82,13 +82,13 @@ def int8_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Pro
     scales = weight.abs().amax(1).clamp(min=1e-12) / largest
     integers = (weight / scales[:, None]).round().to(torch.int8)
     packed = torch.ops.onednn.qlinear_prepack(integers, [128, weight.size(1)])
-    zero_points, middle = torch.zeros_like(scales, dtype=torch.long), torch.tensor(128, dtype=dtype)
+    zero_points = torch.zeros_like(scales, dtype=torch.long)
     shift = (weight.new_zeros(len(weight)) if bias is None else bias).to(dtype)
 
     def product(inputs: Tensor) -> Tensor:
         steps = inputs.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(126)
         # oneDNN's fast kernels want unsigned inputs, so zero sits in the middle of a byte.
-        levels = torch.addcdiv(middle, inputs, steps).round_().to(torch.uint8)
+        levels = (inputs / steps).round_().add_(128).to(torch.uint8)
         outputs = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 128, packed, scales, zero_points, None, 1.0, 0, dtype, "none", [], ""
         )

@@ -57,7 +57,8 @@ class Ensemble:
 
 
 def _as_fairseq_output(found: Hypotheses) -> Translations:
-    found = map_tensors(Tensor.cpu, found)
+    # Copies, because fairseq's commands change them in place, which inference tensors forbid.
+    found = map_tensors(lambda tensor: tensor.to("cpu", copy=True), found)
     lengths = found.lengths.flatten().tolist()
     real = torch.arange(found.tokens.size(2)) < found.lengths[:, :, None]
     nothing = torch.empty(0)
@@ -150,5 +151,7 @@ class FastGenerator(SourceAwareGenerator):
             length_penalty=self.len_penalty if self.normalize_scores else 0.0,
             unk_penalty=self.unk_penalty,
         )
-        ensemble = Ensemble(self.model.models, sample["net_input"], self.temperature)
-        return _as_fairseq_output(beam_search(ensemble, limits, rules))
+        with torch.inference_mode():
+            ensemble = Ensemble(self.model.models, sample["net_input"], self.temperature)
+            found = beam_search(ensemble, limits, rules)
+        return _as_fairseq_output(found)
