@@ -87,6 +87,12 @@ CASES = [
         ],
     ),
     (
+        R,
+        TREE.replace("(PP (IN on) (NP (NNP Friday)))", "(IN on) (NP (NNP Friday))"),
+        [R, T1],
+        [T2, "From Oslo, Pat asked Sandy on Friday about the man."],
+    ),
+    (
         "The dogs won't sleep because it rains.",
         """(S (NP (DT The) (NNS dogs)) (VP (MD wo) (RB n't) (VP (VB sleep)
         (SBAR (IN because) (S (NP (PRP it)) (VP (VBZ rains)))))) (. .))""",
