@@ -9,6 +9,8 @@ from torch import Tensor
 from syntax_nmt.data.graph_file import PackedGraphs
 from syntax_nmt.modules.forest import label_key
 
+MAX_NODES = 200_000  # in a batch's padded graphs
+
 
 def collate_graphs(parts: Sequence[PackedGraphs]) -> dict[str, Tensor]:
     """The fields of a Forest, as a plain dict because fairseq moves no dataclass to the GPU.

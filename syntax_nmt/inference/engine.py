@@ -10,7 +10,7 @@ from fairseq.data.data_utils import batch_by_size
 from fairseq.utils import move_to_cuda
 from torch.nn.utils.rnn import pad_sequence
 
-from syntax_nmt.data.batching import cap_nodes, collate_graphs
+from syntax_nmt.data.batching import MAX_NODES, cap_nodes, collate_graphs
 from syntax_nmt.data.graph_file import PackedGraphs
 from syntax_nmt.data.source import Source
 from syntax_nmt.models.base import SyntaxModel
@@ -20,7 +20,6 @@ from syntax_nmt.trees.graph import Graph
 
 # Source subwords in a batch, times the beam. A CPU gains nothing from more than its cache holds.
 BATCH_SIZES = {"cpu": 15_000, "cuda": 60_000}
-MAX_NODES = 200_000
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from syntax_nmt.modules.groups import Groups
+
 
 class Embedding(nn.Module):
     """Stored small enough to serve as a tied output layer, and read at unit variance."""
@@ -32,9 +34,12 @@ class _Spread(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        owners, order = ctx.places.sort()
-        starts = torch.searchsorted(owners, torch.arange(ctx.count, device=grad.device))
-        return F.embedding_bag(order, grad.flatten(0, -2), starts, mode="sum"), None
+        grads = grad.flatten(0, -2)
+        uses = Groups.from_pairs(
+            ctx.places, torch.arange(len(grads), device=grad.device), ctx.count
+        )
+        # Not Groups.reduce, which would first copy these wide rows to fp32.
+        return F.embedding_bag(uses.members, grads, uses.offsets[:-1], mode="sum"), None
 
 
 @dataclass(frozen=True)

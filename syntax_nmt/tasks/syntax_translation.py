@@ -13,6 +13,7 @@ from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from torch import Tensor
 
+from syntax_nmt.data.batching import MAX_NODES
 from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset, Graphs
 from syntax_nmt.data.graph_file import GraphFile, graph_path
 from syntax_nmt.data.source import SourceEncoder, training_origin
@@ -44,7 +45,7 @@ class SyntaxTranslationConfig(TranslationConfig):
     parser: str = option("", "fairseq-interactive: a benepar model's name or folder")
     input_format: INPUT_FORMATS = option("text", "fairseq-interactive: what each line holds")
     tokenized: bool = option(False, "fairseq-interactive: text comes and goes in Moses tokens")
-    max_nodes: int = option(200_000, "split a batch whose padded graphs have more nodes")
+    max_nodes: int = option(MAX_NODES, "split a batch whose padded graphs have more nodes")
     max_source_positions: int = option(MAX_POSITIONS, "most tokens in a source sentence")
     max_target_positions: int = option(MAX_POSITIONS, "most tokens in a target sentence")
     upsample_primary: int = option(1, "how often train repeats beside train1, train2, ...")
