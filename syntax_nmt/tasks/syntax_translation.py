@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from fairseq import checkpoint_utils, utils
-from fairseq.data import ConcatDataset, Dictionary
+from fairseq.data import Dictionary
 from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
-from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from fairseq.tasks.translation import TranslationTask
 from torch import Tensor
 
-from syntax_nmt.data.batching import MAX_NODES
-from syntax_nmt.data.bpe_dropout import BpeDropout
-from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset, Graphs
-from syntax_nmt.data.graph_file import GraphFile, graph_path
+from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset
 from syntax_nmt.data.source import SourceEncoder, training_origin
 from syntax_nmt.errors import InputError
 from syntax_nmt.models.base import SyntaxModel, option
@@ -25,11 +22,10 @@ from syntax_nmt.modules.allocator import keep_freed_memory
 from syntax_nmt.search.generator import AligningGenerator, FastGenerator, Translations
 from syntax_nmt.tasks import fairseq_fixes
 from syntax_nmt.tasks.interactive import Conversation, Detokenizer
+from syntax_nmt.tasks.loading import Loader, LoadingConfig
 from syntax_nmt.tasks.muon import mark_hidden_matrices
 from syntax_nmt.tasks.training import FusedCrossEntropy
 from syntax_nmt.text.pipeline import Pipeline
-from syntax_nmt.text.subwords import Bpe
-from syntax_nmt.trees.graph import ROOT
 
 logger = logging.getLogger(__name__)
 
@@ -43,16 +39,13 @@ fairseq_fixes.allow_stock_checkpoints()
 
 
 @dataclass
-class SyntaxTranslationConfig(TranslationConfig):
+class SyntaxTranslationConfig(LoadingConfig):
     precision: PRECISIONS = option("auto", "auto is bf16 where native; int8 decodes on a CPU")
     parser: str = option("", "fairseq-interactive: a benepar model's name or folder")
     input_format: INPUT_FORMATS = option("text", "fairseq-interactive: what each line holds")
     tokenized: bool = option(False, "fairseq-interactive: text comes and goes in Moses tokens")
-    bpe_dropout: float = option(0.0, "split the training text anew each epoch, skipping merges")
-    max_nodes: int = option(MAX_NODES, "split a batch whose padded graphs have more nodes")
     max_source_positions: int = option(MAX_POSITIONS, "most tokens in a source sentence")
     max_target_positions: int = option(MAX_POSITIONS, "most tokens in a target sentence")
-    upsample_primary: int = option(1, "how often train repeats beside train1, train2, ...")
 
 
 @register_task("syntax_translation", dataclass=SyntaxTranslationConfig)
@@ -67,7 +60,6 @@ class SyntaxTranslationTask(TranslationTask):
         self.directories = [Path(path) for path in utils.split_paths(cfg.data)]
         self.pipeline = Pipeline.load(self.directories[0], cfg.source_lang, cfg.target_lang)
         self.precision = str(cfg.precision)
-        self.reads_trees: list[bool] = []  # for each model built so far
         self.conversation: Conversation | None = None
         if cfg.eval_bleu_remove_bpe is None:
             cfg.eval_bleu_remove_bpe = self.pipeline.post_process
@@ -75,6 +67,8 @@ class SyntaxTranslationTask(TranslationTask):
         self.command = fairseq_fixes.command_config(cfg)
         if self.command is not None:
             self._adjust(self.command)
+        seed = 1 if self.command is None else self.command.common.seed
+        self.loader = Loader(cfg, self.directories, self.pipeline, seed)
 
     def _adjust(self, command: Any) -> None:
         fairseq_fixes.load_checkpoints_on_every_rank(command)
@@ -87,58 +81,16 @@ class SyntaxTranslationTask(TranslationTask):
         if plain and getattr(optimizer, "_name", None) == "adam" and not optimizer.use_old_adam:
             optimizer._name = "fused_adam"
 
-    def _source_prefix(self, directory: Path, split: str) -> Path:
-        source, target = self.cfg.source_lang, self.cfg.target_lang
-        prefix = directory / f"{split}.{source}-{target}.{source}"
-        reverse = directory / f"{split}.{target}-{source}.{source}"
-        return reverse if Path(f"{reverse}.idx").exists() else prefix
-
-    def _graphs(self, prefix: Path, sizes: Any) -> Graphs:
-        optional = bool(self.reads_trees) and not any(self.reads_trees)
-        if optional and not graph_path(prefix).exists():
-            return FlatGraphs(sizes)
-        return GraphFile(prefix)
-
     def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **_: Any) -> None:
         super().load_dataset(split, epoch, combine)
-        pairs = self.datasets[split]
-        turn = epoch - 1 if split == self.cfg.train_subset else 0
-        directory = self.directories[turn % len(self.directories)]
-        parts = [(pairs.src, 1)]
-        if isinstance(pairs.src, ConcatDataset):
-            parts = list(zip(pairs.src.datasets, pairs.src.sample_ratios, strict=True))
-        shards: list[Graphs] = []
-        for number, (part, repeats) in enumerate(parts):
-            prefix = self._source_prefix(directory, f"{split}{number or ''}")
-            shards += [self._graphs(prefix, part.sizes)] * repeats
-        if self.cfg.bpe_dropout and split == self.cfg.train_subset:
-            pairs, shards = self._bpe_dropout(epoch).apply(pairs, shards)
-        self.datasets[split] = GraphPairDataset(pairs, shards, self.cfg.max_nodes)
-
-    def _bpe_dropout(self, epoch: int) -> BpeDropout:
-        if not 0 < self.cfg.bpe_dropout <= 1:
-            raise InputError("--bpe-dropout is a rate between 0 and 1, such as 0.1.")
-        if not isinstance(self.pipeline.subwords, Bpe):
-            raise InputError(
-                f"--bpe-dropout needs BPE codes, and {self.directories[0]} has none. If BPE split "
-                "its text, record them with `syntax-nmt add-trees --bpe-codes FILE`."
-            )
-        seed = 1 if self.command is None else self.command.common.seed
-        return BpeDropout(self.pipeline.subwords, self.cfg.bpe_dropout, seed, epoch)
+        self.datasets[split] = self.loader.load(self.datasets[split], split, epoch)
 
     def has_sharded_data(self, split: str) -> bool:
         """If so, each epoch loads the data again, with new batches and new workers.
 
         fairseq-train asks about "train", whatever --train-subset is.
         """
-        return bool(self.cfg.bpe_dropout or super().has_sharded_data(split))
-
-    def _training_labels(self) -> set[str]:
-        labels = {ROOT}
-        for directory in self.directories:
-            for path in directory.glob(f"{self.cfg.train_subset}*.{self.cfg.source_lang}.graph"):
-                labels.update(GraphFile(path.with_suffix("")).labels)
-        return labels
+        return bool(self.loader.varies_each_epoch or super().has_sharded_data(split))
 
     def _check_starting_point(self, model: SyntaxModel) -> None:
         """fairseq passes a model the weights that it starts from, but not their options."""
@@ -156,11 +108,11 @@ class SyntaxTranslationTask(TranslationTask):
             )
         model.set_precision(self.precision)
         if not from_checkpoint:
-            model.set_labels(self._training_labels())
+            model.set_labels(self.loader.training_labels())
             self._check_starting_point(model)
             fairseq_fixes.refuse_moving_average(self.command, model)
             mark_hidden_matrices(model)
-        self.reads_trees.append(model.reads_trees)
+        self.loader.models.append(model)
         return model
 
     def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
@@ -198,7 +150,7 @@ class SyntaxTranslationTask(TranslationTask):
                 self.pipeline,
                 training_origin(self.directories[0], self.cfg.source_lang),
                 parser=self.cfg.parser,
-                reads_trees=any(self.reads_trees),
+                reads_trees=self.loader.reads_trees,
                 tokenized=self.cfg.tokenized,
                 device="cpu" if on_cpu else "auto",
                 precision=self.precision,
@@ -224,7 +176,7 @@ class SyntaxTranslationTask(TranslationTask):
         pairs = super().build_dataset_for_inference(src_tokens, src_lengths, constraints)
         if self.conversation is not None:
             return self.conversation.dataset(pairs, self.cfg.max_nodes)
-        if any(self.reads_trees):
+        if self.loader.reads_trees:
             raise InputError("This model needs trees, not only tokens. Use syntax_nmt.Translator.")
         return GraphPairDataset(pairs, [FlatGraphs(pairs.src_sizes)], self.cfg.max_nodes)
 
