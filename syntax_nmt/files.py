@@ -10,7 +10,7 @@ import shutil
 import sys
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -20,6 +20,7 @@ from syntax_nmt.errors import InputError
 STDIN = "-"
 _BLOCK_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.02
+_DESCRIPTORS = ("/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -34,7 +35,14 @@ def find_file(path: str | Path) -> Path | None:
     return next((candidate for candidate in candidates if candidate.exists()), None)
 
 
-def _open(path: str | Path) -> AbstractContextManager[Any]:
+def plain_suffix(path: str | Path) -> str:
+    """The ending that tells the format, in lower case: ".svg" for "a.svg" and "a.SVG.gz"."""
+    path = Path(path)
+    return Path(path.stem if path.suffix in _OPENERS else path).suffix.lower()
+
+
+def open_bytes(path: str | Path) -> AbstractContextManager[Any]:
+    """Open a file for reading, unpacked if it is .gz or .xz, or standard input for "-"."""
     if str(path) == STDIN:
         return nullcontext(sys.stdin.buffer)
     return _OPENERS.get(Path(path).suffix, open)(path, "rb")
@@ -98,7 +106,7 @@ def _split(text: str) -> list[str]:
 
 def _read_whole_lines(path: str | Path, report_pauses: bool) -> Iterator[bytes | None]:
     unfinished: list[bytes] = []
-    with _open(path) as stream:
+    with open_bytes(path) as stream:
         may_pause = report_pauses and not stream.seekable()
         try:
             while block := stream.read1(_BLOCK_BYTES):
@@ -120,6 +128,45 @@ def _read_whole_lines(path: str | Path, report_pauses: bool) -> Iterator[bytes |
         yield last + b"\n"
 
 
+def is_stream(path: str | Path) -> bool:
+    """Whether this is "-", a pipe, a device or an open descriptor, which no rename can replace."""
+    path = Path(path)
+    descriptor = str(path) == STDIN or str(path).startswith(_DESCRIPTORS)
+    return descriptor or path.is_fifo() or path.is_char_device()
+
+
+def check_outputs(
+    outputs: Iterable[str | Path | None],
+    inputs: Iterable[str | Path | None] = (),
+    overwrite: bool = False,
+) -> None:
+    """Refuse, before the work starts, each output file that would lose data or cannot be written.
+
+    `overwrite` allows a file that exists, but never one of the inputs. None is an unused option.
+    """
+    sources = {_identity("/dev/stdin" if str(each) == STDIN else each) for each in inputs if each}
+    taken = set()
+    for path in (Path(each) for each in outputs if each and not is_stream(each)):
+        folder = next(each for each in path.resolve().parents if each.exists())
+        if path.is_dir():
+            raise InputError(f"{path} is a directory. Name a file.")
+        if _identity(path) in sources:
+            raise InputError(f"{path} is also an input of this command. Choose another name.")
+        if _identity(path) in taken:
+            raise InputError(f"{path} is named for two outputs. Give each its own name.")
+        if path.exists() and path.stat().st_size and not overwrite:
+            raise InputError(f"{path} already exists. Choose another name, or add --overwrite.")
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise InputError(f"{path} cannot be written: {folder} is not a writable directory.")
+        taken.add(_identity(path))
+
+
+def _identity(path: str | Path) -> object:
+    """Equal for two names of one file, links included."""
+    path = Path(path)
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+
+
 def _staging_path(path: Path) -> Path:
     """A hidden sibling, since a rename is atomic only within one file system."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -128,16 +175,56 @@ def _staging_path(path: Path) -> Path:
 
 @contextmanager
 def atomic_file(path: str | Path, mode: str = "w") -> Iterator[IO[Any]]:
-    """Open a file ("w" for UTF-8, or "wb") that replaces `path` only if the block succeeds."""
-    path = Path(path).resolve()
-    staging = _staging_path(path)
+    """Open a file ("w" for UTF-8, or "wb") that replaces `path` only if the block succeeds.
+
+    A name in .gz or .xz is compressed. A stream, or standard output for "-", is written in place.
+    """
     text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": "\n"}
-    try:
-        with staging.open(mode, **text) as stream:
+    if str(path) == STDIN:
+        yield sys.stdout if text else sys.stdout.buffer
+    elif is_stream(path):
+        with _OPENERS.get(Path(path).suffix, open)(path, "at" if text else "ab", **text) as stream:
             yield stream
-        staging.replace(path)
+    else:
+        staging = _staging_path(Path(path).resolve())
+        try:
+            with publishing(staging, Path(path)), staging.open(mode, **text) as stream:
+                yield stream
+        finally:
+            staging.unlink(missing_ok=True)
+
+
+@contextmanager
+def publishing(draft: Path, path: Path) -> Iterator[None]:
+    """Move `draft` to `path` if the block succeeds, compressed if that name says so.
+
+    If another program wrote `path` meanwhile, such as the job for another shard, both are kept.
+    """
+    target = path.resolve()
+    before = _version(target)
+    yield
+    finished = _staging_path(target) if path.suffix in _OPENERS else draft
+    try:
+        if finished != draft:
+            with draft.open("rb") as plain, _OPENERS[path.suffix](finished, "wb") as packed:
+                shutil.copyfileobj(plain, packed)
+        if _version(target) not in (before, None):
+            spare = finished.rename(target.with_stem(f"{target.stem}-{uuid.uuid4().hex[:8]}"))
+            raise InputError(f"another program wrote {path} meanwhile. This result is in {spare}.")
+        with suppress(OSError):  # A private file stays private, where modes exist.
+            shutil.copymode(target, finished)
+        finished.replace(target)
+        draft.unlink(missing_ok=True)
     finally:
-        staging.unlink(missing_ok=True)
+        if finished != draft:
+            finished.unlink(missing_ok=True)
+
+
+def _version(path: Path) -> tuple[int, ...] | None:
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 @contextmanager

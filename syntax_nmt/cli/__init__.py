@@ -6,12 +6,15 @@ imported, and it keeps heavy imports inside `run`, so that `--help` answers at o
 
 import argparse
 import importlib
+import io
 import logging
+import os
 import signal
 import sys
 import warnings
 
 from syntax_nmt.errors import InputError
+from syntax_nmt.version import VERSION
 
 COMMANDS = {
     "preprocess": "turn parallel text and trees into a data directory",
@@ -32,6 +35,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="syntax-nmt", description="Syntax-aware machine translation."
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
@@ -42,9 +46,20 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _use_utf8() -> None:
+    """Make text UTF-8 whatever the locale: in streams, in file names and in other libraries."""
+    if sys.getfilesystemencoding() != "utf-8":  # fixed when Python starts
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 def main(argv: list[str] | None = None) -> int:
     """Run one subcommand and return its exit status."""
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        _use_utf8()
+        argv = sys.argv[1:]
     args = build_parser(argv[0] if argv else None).parse_args(argv)
     logging.basicConfig(stream=sys.stderr, format="%(message)s")
     logging.getLogger("syntax_nmt").setLevel(logging.INFO)
@@ -53,6 +68,7 @@ def main(argv: list[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         args.run(args)
+        sys.stdout.flush()  # so that a full disk is reported like any other error
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from syntax_nmt.files import STDIN
+from syntax_nmt.cli.options import add_overwrite
+from syntax_nmt.files import STDIN, check_outputs
 
 
 def add_hardware(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("text", nargs="?", default=STDIN, metavar="TEXT", help="default: standard input")
     add("-o", "--output", type=Path, metavar="FILE", help="write here, and resume if interrupted")
+    add_overwrite(parser)
     add("--parser", metavar="NAME_OR_DIR", help="default: benepar's model for the language")
     add("-l", "--language", help="of the text (default: the parser's, or en)")
     add("--tokenized", action="store_true", help="the text is already split into words")
@@ -43,11 +45,9 @@ def _loading() -> Iterator[None]:
 
 
 def run(args: argparse.Namespace) -> None:
-    from syntax_nmt.parsing.resume import check_output
     from syntax_nmt.parsing.shards import Shard
 
-    if args.output:
-        check_output(args.output, "/dev/stdin" if args.text == STDIN else args.text)
+    check_outputs([args.output], [args.text], args.overwrite)
     with Shard(args.shard_id, args.num_shards).open(args.text) as text:
         with _loading():
             from syntax_nmt.modules.allocator import keep_freed_memory
@@ -58,4 +58,6 @@ def run(args: argparse.Namespace) -> None:
                 args.parser, language=args.language, device=args.device, precision=args.precision
             )
         keep_freed_memory()
+        # Another shard's job may have finished while the parser loaded.
+        check_outputs([args.output], [args.text], args.overwrite)
         parse_text(parser, text, args.text, args.output, args.tokenized)

@@ -3,8 +3,10 @@
 import argparse
 from pathlib import Path
 
+from syntax_nmt.cli.options import add_overwrite
 from syntax_nmt.cli.translate import add_model_arguments, load_translator
 from syntax_nmt.errors import InputError
+from syntax_nmt.files import check_outputs, is_stream, plain_suffix
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,13 +14,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser, required=False, formats=("text", "trees", "multitrees"))
     add = parser.add_argument
     add("-o", "--output", type=Path, metavar="FILE", help=".html or .svg (default: HTML to stdout)")
+    add_overwrite(parser)
     add("--word", type=int, metavar="N", help="shade the tree for output word N, counting from 1")
 
 
 def run(args: argparse.Namespace) -> None:
     from syntax_nmt.reports import page, view
 
-    if args.output and args.output.suffix.lower() not in (".html", ".htm", ".svg"):
+    check_outputs([args.output], [args.input], args.overwrite)
+    named = args.output and not is_stream(args.output)
+    if named and plain_suffix(args.output) not in (".html", ".htm", ".svg"):
         raise InputError(f"{args.output} must end in .html or .svg, which chooses the format.")
     if args.word is not None and args.word < 1:
         raise InputError("--word counts from 1.")

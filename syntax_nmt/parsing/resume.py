@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from syntax_nmt.errors import InputError
+from syntax_nmt.files import atomic_file, is_stream, publishing
 from syntax_nmt.trees.brackets import parse_tree, unescape_penn
 
 logger = logging.getLogger(__name__)
@@ -16,23 +17,16 @@ logger = logging.getLogger(__name__)
 Sentences = list[list[str]]
 
 
-def check_output(path: Path, source: str | Path) -> None:
-    """Refuse a place that a finished file of trees must not be moved to."""
-    if path.suffix in (".gz", ".xz"):
-        raise InputError(f"{path} would not be compressed. Write plain text and compress it after.")
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a regular file. Name one, or leave out -o.")
-    if path.exists() and Path(source).exists() and path.samefile(source):
-        raise InputError(f"{path} is the text itself. Choose another name for the trees.")
-
-
 @contextmanager
 def partial_file(path: Path, key: str) -> Iterator[BinaryIO]:
     """Open what an earlier run with this key left; it becomes `path` if the block succeeds."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.{key}.partial")
-    with partial.open("a+b") as stream:
+    if is_stream(path):
+        with atomic_file(path, "wb") as pipe:
+            yield cast(BinaryIO, pipe)
+        return
+    partial = Path(f"{path.resolve()}.{key}.partial")
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    with partial.open("a+b") as stream, publishing(partial, path):
         try:
             fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -41,7 +35,6 @@ def partial_file(path: Path, key: str) -> Iterator[BinaryIO]:
             logger.debug("This file system has no locks")
         yield stream
         stream.flush()
-        partial.replace(path)
 
 
 def skip_done(stream: BinaryIO, groups: Iterator[Sentences]) -> Iterator[Sentences]:
@@ -49,6 +42,8 @@ def skip_done(stream: BinaryIO, groups: Iterator[Sentences]) -> Iterator[Sentenc
 
     The leaves are the only record, so a line cut short and a text edited since are both noticed.
     """
+    if not stream.readable():
+        return groups
     stream.seek(0)
     kept_bytes = kept_lines = 0
     for group in groups:

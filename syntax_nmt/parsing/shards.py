@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import STDIN, read_batches, read_lines
+from syntax_nmt.files import is_stream, read_batches, read_lines
 
 # Enough sentences to find among them batches of nearly equal length.
 WINDOW_LINES = 1000
@@ -47,7 +47,7 @@ class Shard:
     @contextmanager
     def open(self, path: str | Path) -> Iterator[Lines]:
         """This shard's lines. A file is read through first, so its faults show at once."""
-        if str(path) != STDIN and not (Path(path).is_fifo() or Path(path).is_char_device()):
+        if not is_stream(path):
             yield self._of(read_lines(path), sum(1 for _ in read_lines(path)))
         elif self.count == 1:
             yield Lines.as_they_come(path)

@@ -143,4 +143,4 @@ def test_average_writes_a_checkpoint_for_fairseq(sample_text, sample_data, state
     found = translations(fairseq("generate", sample_data, "--path", "mean.pt", "--beam", 1))
     assert found[0] == (sample_text / "test.vi").read_text(encoding="utf-8").splitlines()[0]
     status, _, error = command("average", "mean.pt", "3x.pt", "-o", "3x.pt")
-    assert status == 1 and "one of the checkpoints" in error
+    assert status == 1 and "also an input" in error

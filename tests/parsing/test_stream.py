@@ -146,9 +146,8 @@ def test_another_parser_does_not_resume(parse, text, tmp_path, parsed, t5_parser
 
 
 def test_outputs_that_would_lose_data(parse, parser, text, tmp_path):
-    assert "the text itself" in parse(text, "-o", text, status=1).err
-    assert "not a regular file" in parse(text, "-o", tmp_path, status=1).err
-    assert "not be compressed" in parse(text, "-o", tmp_path / "trees.gz", status=1).err
+    assert "also an input" in parse(text, "-o", text, status=1).err
+    assert "is a directory" in parse(text, "-o", tmp_path, status=1).err
     with partial_file(tmp_path / "trees", f"{parser.fingerprint[:8]}-1"):
         assert "another process" in parse(text, "-o", tmp_path / "trees", status=1).err
     assert text.read_text() == TEXT

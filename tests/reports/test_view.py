@@ -35,7 +35,7 @@ def texts(root, kind):
 def view(tmp_path):
     def run(content, *options, output="out.svg", status=0):
         (tmp_path / "in").write_bytes(content.encode())
-        arguments = ["view", tmp_path / "in", "-o", tmp_path / output, *options]
+        arguments = ["view", tmp_path / "in", "-o", tmp_path / output, "--overwrite", *options]
         assert main(list(map(str, arguments))) == status
         if status:
             return (tmp_path / output).exists()
