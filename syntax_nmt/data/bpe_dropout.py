@@ -15,7 +15,15 @@ from torch import Tensor
 
 from syntax_nmt.data.dataset import Graphs
 from syntax_nmt.data.graph_file import PackedGraphs, ranges, starts_of
-from syntax_nmt.text.subwords import CONTINUES, Bpe
+from syntax_nmt.errors import InputError
+from syntax_nmt.text.subwords import (
+    BYTE_PIECES,
+    CONTINUES,
+    STARTS_WORD,
+    Bpe,
+    SentencePiece,
+    Subwords,
+)
 
 # A word's occurrences choose among this many random splits, new in each epoch. Each occurrence has
 # BPE-dropout's own distribution, and drawing the splits costs time by the vocabulary alone.
@@ -60,35 +68,60 @@ class ResplitGraphs:
 class BpeDropout:
     """Splits words anew, skipping each merge at the given rate."""
 
-    def __init__(self, bpe: Bpe, rate: float, seed: int, epoch: int) -> None:
-        self.bpe, self.rate = bpe, rate
+    def __init__(self, subwords: Subwords, rate: float, seed: int, epoch: int) -> None:
+        if not isinstance(subwords, Bpe | SentencePiece):
+            raise InputError(
+                "--bpe-dropout needs the BPE codes or the SentencePiece model that split the text, "
+                "and this data has neither. Record one with `syntax-nmt add-trees`, or preprocess "
+                "the text with subwords."
+            )
+        if isinstance(subwords, SentencePiece) and not subwords.is_bpe:
+            raise InputError(
+                "--bpe-dropout skips merges, and this data's SentencePiece model is a unigram "
+                "model, which has none. Preprocess without --spm-model, or with a model of type bpe."
+            )
+        self.subwords, self.rate = subwords, rate
+        self._mark = CONTINUES if isinstance(subwords, Bpe) else ""  # ▁ counts as a character
         self.rng = np.random.default_rng([seed, epoch])
 
     def _split(self, word: Word, dictionary: Dictionary) -> Split:
         """A word that the dictionary could not spell, before or after, keeps its pieces."""
-        if min(word) >= dictionary.nspecial:
-            spellings = [dictionary[token].removesuffix(CONTINUES) for token in word]
-            pieces = self.bpe.sample("".join(spellings), self.rate, dictionary.indices)
+        if min(word) >= dictionary.nspecial and dictionary[word[0]] not in BYTE_PIECES:
+            spellings = [dictionary[token].removesuffix(self._mark) for token in word]
+            pieces = self.subwords.sample("".join(spellings), self.rate, dictionary.indices)
             tokens = [dictionary.index(piece) for piece in pieces]
             if min(tokens) >= dictionary.nspecial:
                 ends = list(accumulate(map(len, spellings)))
-                starts = accumulate((len(piece) - len(CONTINUES) for piece in pieces), initial=0)
+                starts = accumulate((len(piece) - len(self._mark) for piece in pieces), initial=0)
                 return [(token, bisect_right(ends, next(starts))) for token in tokens]
         return [(token, place) for place, token in enumerate(word)]
 
     def _draw(self, words: list[Word], counts: np.ndarray, dictionary: Dictionary) -> list[Split]:
-        state = random.getstate()  # subword-nmt draws from Python's shared generator
+        state = random.getstate()  # subword-nmt can draw only from Python's shared generator
         random.seed(int(self.rng.integers(2**63)))
         pairs = zip(words, counts, strict=True)
         splits = [self._split(word, dictionary) for word, draws in pairs for _ in range(draws)]
         random.setstate(state)
         return splits
 
+    def _starts(self, tokens: np.ndarray, dictionary: Dictionary) -> np.ndarray:
+        """Where each word starts. Bytes and special symbols, which never merge, stand alone."""
+        symbols = dictionary.symbols
+        if self._mark:
+            last = np.array([not symbol.endswith(self._mark) for symbol in symbols])
+            first = np.zeros_like(last)
+        else:
+            last = np.array([symbol in BYTE_PIECES for symbol in symbols])
+            last[: dictionary.nspecial] = True
+            first = last | [symbol.startswith(STARTS_WORD) for symbol in symbols]
+        return np.append(0, np.flatnonzero(last[tokens[:-1]] | first[tokens[1:]]) + 1)
+
     def resplit(self, sentences: Sequence[Tensor], dictionary: Dictionary) -> Resplit:
         rows = [sentences[index].numpy().astype(np.int32) for index in range(len(sentences))]
         old_sizes = np.array([len(row) for row in rows])
         old, old_starts = np.concatenate(rows), starts_of(old_sizes)
-        starts, kinds, words = _words(old, dictionary)
+        starts = self._starts(old, dictionary)
+        kinds, words = _words(old, starts, len(dictionary))
 
         uses = np.bincount(kinds, minlength=len(words))
         counts = uses.clip(max=SPLITS_PER_WORD)
@@ -117,14 +150,12 @@ class BpeDropout:
         return pairs, [ResplitGraphs(shard, pairs.src, next(firsts)) for shard in shards]
 
 
-def _words(tokens: np.ndarray, dictionary: Dictionary) -> tuple[np.ndarray, np.ndarray, list[Word]]:
-    """Where each word starts, which of the distinct words it is, and the tokens of those."""
-    continues = np.array([symbol.endswith(CONTINUES) for symbol in dictionary.symbols])
-    ends = np.flatnonzero(~continues[tokens]) + 1
-    starts = np.append(0, ends[:-1])
+def _words(tokens: np.ndarray, starts: np.ndarray, symbols: int) -> tuple[np.ndarray, list[Word]]:
+    """Which of the distinct words each word is, and the tokens of those."""
+    ends = np.append(starts[1:], len(tokens))
     # Most words are one token, which serves as their number.
-    numbers: dict[Word, int] = defaultdict(count(len(dictionary)).__next__)
+    numbers: dict[Word, int] = defaultdict(count(symbols).__next__)
     kinds, longer = tokens[starts], np.flatnonzero(ends - starts > 1)
     spans = zip(starts[longer].tolist(), ends[longer].tolist(), strict=True)
     kinds[longer] = [numbers[tuple(tokens[start:end].tolist())] for start, end in spans]
-    return starts, kinds, [*((token,) for token in range(len(dictionary))), *numbers]
+    return kinds, [*((token,) for token in range(symbols)), *numbers]

@@ -12,6 +12,7 @@ MAX_LINE_CHARACTERS = 50_000
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
 )
+_CONTROLS = {code: " " if chr(code).isspace() else "" for code in (*range(32), *range(127, 160))}
 _ZERO_WIDTH_SPACE = "\u200b"
 _STRAIGHT = str.maketrans(
     dict.fromkeys("‘’‚‛", "'") | dict.fromkeys("“”„‟", '"') | {"…": "...", "‐": "-", "‑": "-"}
@@ -26,6 +27,15 @@ def normalize(line: str) -> str:
     elif "  " not in line:
         return unicodedata.normalize("NFC", line.strip())
     return " ".join(unicodedata.normalize("NFC", line).split())
+
+
+def tidy(line: str) -> str:
+    """The line in NFC, without control characters or runs of plain spaces. All else stays."""
+    if not line.isprintable():
+        line = line.translate(_CONTROLS)
+    if "  " in line:
+        line = " ".join(filter(None, line.split(" ")))
+    return unicodedata.normalize("NFC", line.strip(" "))
 
 
 def fold_punctuation(line: str) -> str:

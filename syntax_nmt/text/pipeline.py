@@ -9,12 +9,13 @@ from pathlib import Path
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_file
 from syntax_nmt.text.dictionary import Dictionary, dictionary_path
+from syntax_nmt.text.lossless import Lossless, words_of
 from syntax_nmt.text.moses import Moses
 from syntax_nmt.text.normalize import fold_apostrophes, fold_punctuation, normalize
 from syntax_nmt.text.subwords import SENTENCEPIECE, Bpe, SentencePiece, Subwords, marks_in
 
 FILE_NAME = "pipeline.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Spelt out in the text, these would be read as padding or as the end of the sentence.
 _CONTROL_SYMBOL = re.compile("<(/?s|pad)>")
 
@@ -28,6 +29,13 @@ class Pipeline:
     moses: Moses | None = Moses()  # None leaves all splitting to white space and the subwords
     lowercase: bool = False  # of the source
     subwords: Subwords = field(default_factory=Subwords)
+    # Whether the corpus was plain text, so that scores are on plain text too. None if not recorded.
+    raw: bool | None = None
+
+    @property
+    def lossless(self) -> bool:
+        """Whether any target text comes back as it was written."""
+        return isinstance(self.subwords, Lossless)
 
     @property
     def post_process(self) -> str | None:
@@ -49,6 +57,8 @@ class Pipeline:
 
     def target_words(self, line: str, tokenized: bool = False) -> list[str]:
         """As for the source, but the language's own quotation marks stay, to be learnt."""
+        if self.lossless:
+            return words_of(line)
         if tokenized or not self.takes_raw_text:
             return self._words(normalize(line), None)
         return self._words(fold_apostrophes(normalize(line)), self.target_lang)
@@ -56,17 +66,28 @@ class Pipeline:
     def _words(self, line: str, tokenize_as: str | None) -> list[str]:
         if self.moses and tokenize_as:
             return self.moses.tokenize(line, tokenize_as)
-        return _CONTROL_SYMBOL.sub(r"&lt;\1&gt;", line).split()
+        return (line if self.lossless else _CONTROL_SYMBOL.sub(r"&lt;\1&gt;", line)).split()
 
     def encode_source(self, line: str, tokenized: bool = False) -> list[str]:
         """The subwords of a source line."""
         return self.subwords.split(self.source_words(line, tokenized))
 
+    def encode_target(self, line: str, tokenized: bool = False) -> list[str]:
+        """The subwords of a target line."""
+        return self.subwords.split(self.target_words(line, tokenized))
+
     def decode_target(self, subwords: Sequence[str], tokenized: bool = False) -> str:
         """Target subwords as plain text or, if `tokenized`, as the corpus's tokens."""
+        return self._decode(subwords, None if tokenized else self.target_lang)
+
+    def decode_source(self, subwords: Sequence[str], tokenized: bool = False) -> str:
+        """The same for source subwords: the text as the model reads it."""
+        return self._decode(subwords, None if tokenized else self.source_lang)
+
+    def _decode(self, subwords: Sequence[str], detokenize_as: str | None) -> str:
         words = self.subwords.join(subwords)
-        if self.moses and not tokenized:
-            return self.moses.detokenize(words, self.target_lang)
+        if self.moses and detokenize_as:
+            return self.moses.detokenize(words, detokenize_as)
         return " ".join(words)
 
     def save(self, directory: Path) -> None:
@@ -86,6 +107,8 @@ class Pipeline:
             "lowercase": self.lowercase,
             "subword_marks": self.subwords.marks,
             "subword_model": self.subwords.file_name,
+            "lossless": self.lossless,
+            "raw": self.raw,
         }
         with atomic_file(directory / FILE_NAME) as stream:
             print(json.dumps(record, indent=2), file=stream)
@@ -106,12 +129,16 @@ class Pipeline:
             record = json.loads(path.read_bytes())
             later = record["version"] > FORMAT_VERSION
             if not later:
+                subwords = _load_subwords(
+                    directory, record["subword_model"], record["subword_marks"]
+                )
                 return cls(
                     source_lang or record["source_lang"],
                     target_lang or record["target_lang"],
                     Moses(**record["moses"]) if record["moses"] else None,
                     record["lowercase"],
-                    _load_subwords(directory, record["subword_model"], record["subword_marks"]),
+                    Lossless(subwords.to_bytes()) if record.get("lossless") else subwords,
+                    record.get("raw"),
                 )
         except (json.JSONDecodeError, KeyError, TypeError) as error:
             raise InputError(f"{path} is damaged ({error!r}). Copy or make it again.") from None

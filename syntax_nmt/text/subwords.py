@@ -1,7 +1,10 @@
 """Splitting words into subwords and joining them again."""
 
+import heapq
+import random
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -17,6 +20,7 @@ SENTENCEPIECE = "sentencepiece"
 
 CONTINUES = "@@"
 STARTS_WORD = "\u2581"
+BYTE_PIECES = {f"<0x{byte:02X}>": bytes([byte]) for byte in range(256)}
 _CACHED_WORDS = 1 << 20
 
 
@@ -41,8 +45,26 @@ def join_subwords(tokens: Sequence[str], marks: str | None) -> list[str]:
     if marks == BPE:
         return f"{' '.join(tokens)} ".replace(f"{CONTINUES} ", "").split()
     if marks == SENTENCEPIECE:
-        return "".join(tokens).replace(STARTS_WORD, " ").split()
+        return text_of_pieces(tokens).split()
     return list(tokens)
+
+
+def text_of_pieces(tokens: Sequence[str]) -> str:
+    """What SentencePiece's pieces spell, spaces and all. Bytes that make no character are lost."""
+    spelt = (BYTE_PIECES.get(token) or token.replace(STARTS_WORD, " ").encode() for token in tokens)
+    return b"".join(spelt).decode(errors="ignore")
+
+
+def split_each(
+    words: Sequence[str], split_word: Callable[[str], list[str]], known: dict[str, list[str]]
+) -> list[str]:
+    """The pieces of all the words. `known` remembers them from call to call."""
+    if len(known) >= _CACHED_WORDS:
+        known.clear()
+    pieces: list[str] = []
+    for word in words:
+        pieces += known.get(word) or known.setdefault(word, split_word(word))
+    return pieces
 
 
 class Subwords:
@@ -58,6 +80,14 @@ class Subwords:
 
     def join(self, tokens: Sequence[str]) -> list[str]:
         return join_subwords(tokens, self.marks)
+
+    def word_starts(self, tokens: Sequence[str]) -> list[bool]:
+        """For each token of a sentence, whether it comes first or after a space."""
+        if self.marks == SENTENCEPIECE:
+            return [not at or token.startswith(STARTS_WORD) for at, token in enumerate(tokens)]
+        if self.marks == BPE:
+            return [not at or not tokens[at - 1].endswith(CONTINUES) for at in range(len(tokens))]
+        return [True] * len(tokens)
 
     def to_bytes(self) -> bytes:
         """The content of the model's file, if it has one."""
@@ -99,11 +129,7 @@ class Bpe(Subwords):
         return "\n".join(lines).encode()
 
     def split(self, words: Sequence[str]) -> list[str]:
-        """The subwords. A line that is already split stays as it is."""
-        if f"{CONTINUES} " in " ".join(words):
-            return list(words)
-        known = self._pieces.get
-        return [piece for word in words for piece in known(word) or self._split_word(word)]
+        return split_each(words, self._split_word, self._pieces)
 
     def sample(self, word: str, dropout: float, vocabulary: Container[str] = ()) -> list[str]:
         """A word's subwords, with merges skipped at random at the rate `dropout`.
@@ -115,13 +141,12 @@ class Bpe(Subwords):
             part = word[start : start + MAX_WORD_CHARACTERS]
             codes = (self.ranks, self._halves, vocabulary, CONTINUES, self.version)
             pieces += encode(part, *codes, cache={}, dropout=dropout)
+        if pieces and pieces[-1].endswith(CONTINUES):  # or it would be joined to the next word
+            pieces[-1:] = [pieces[-1][:-1], pieces[-1][-1]]
         return [piece + CONTINUES for piece in pieces[:-1]] + pieces[-1:]
 
     def _split_word(self, word: str) -> list[str]:
-        if len(self._pieces) >= _CACHED_WORDS:
-            self._pieces.clear()
-        self._pieces[word] = self.sample(word, dropout=0)
-        return self._pieces[word]
+        return self.sample(word, dropout=0)
 
 
 class SentencePiece(Subwords):
@@ -148,10 +173,55 @@ class SentencePiece(Subwords):
     def to_bytes(self) -> bytes:
         return self.processor.serialized_model_proto()
 
+    @cached_property
+    def pieces(self) -> dict[str, float]:
+        """Each piece that stands for text, bytes among them, with its score."""
+        model = self.processor
+        return {
+            model.id_to_piece(index): model.get_score(index)
+            for index in range(len(model))
+            if not (model.is_control(index) or model.is_unknown(index) or model.is_unused(index))
+        }
+
+    @property
+    def is_bpe(self) -> bool:
+        """BPE scores pieces by their rank, and a unigram model by their log probability."""
+        return all(score.is_integer() for score in self.pieces.values())
+
+    def sample(self, word: str, dropout: float, vocabulary: Container[str] = ()) -> list[str]:
+        """As `Bpe.sample`, for pieces joined with their mark still on.
+
+        SentencePiece's own sampler cannot be seeded anew for each epoch.
+        """
+        scores = self.pieces
+        ends = list(range(1, len(word) + 1))  # of the piece that starts at each place; 0 if none
+        starts = list(range(-1, len(word)))  # of the piece that ends at each place
+        merges: list[tuple[float, int, int, int]] = []
+        skipped = []
+
+        def offer(start: int, middle: int) -> None:
+            if start >= 0 and middle < len(word):
+                piece = word[start : ends[middle]]
+                if piece in scores and (not vocabulary or piece in vocabulary):
+                    heapq.heappush(merges, (-scores[piece], start, middle, ends[middle]))
+
+        for middle in range(1, len(word)):
+            offer(middle - 1, middle)
+        while merges:
+            _, start, middle, end = merge = heapq.heappop(merges)
+            if ends[start] != middle or ends[middle] != end:
+                continue
+            if random.random() < dropout:
+                skipped.append(merge)
+                continue
+            ends[start], ends[middle], starts[end] = end, 0, start
+            offer(starts[start], start)
+            offer(start, end)
+            while skipped:  # each step draws anew
+                heapq.heappush(merges, skipped.pop())
+        return [word[start:end] for start, end in enumerate(ends) if end]
+
     def split(self, words: Sequence[str]) -> list[str]:
-        """The subwords. A line that is already split stays as it is."""
-        if words and words[0].startswith(STARTS_WORD):
-            return list(words)
         return self.processor.encode(" ".join(words), out_type=str)
 
     def join(self, tokens: Sequence[str]) -> list[str]:
