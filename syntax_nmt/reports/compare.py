@@ -8,11 +8,12 @@ import numpy as np
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.reports import groups
-from syntax_nmt.reports.bootstrap import Result, paired_bootstrap, run_scores
 from syntax_nmt.reports.metrics import Metric, build_metrics
 from syntax_nmt.reports.outputs import Text, Treatment, check_line_count
+from syntax_nmt.reports.significance import Result, paired_test, run_scores
 
 File = str | Path
+Lines = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Comparison:
 
 
 def compare(
-    references: Sequence[File],
-    systems: Mapping[str, Sequence[File]],
+    references: Sequence[File | Lines],
+    systems: Mapping[str, Sequence[File | Lines]],
     *,
     source: File | None = None,
     trees: File | None = None,
@@ -48,25 +49,29 @@ def compare(
     parsing_metric: bool = False,
     resamples: int = 1000,
 ) -> Comparison:
-    """Compare named systems, each with one file for each of its runs, with the first of them."""
+    """Compare named systems, each a list of runs, with the first of them.
+
+    A reference or a run is a file or a list of lines.
+    """
     if resamples < 1:
         raise InputError("--resamples must be 1 or more.")
-    first, *more = map(Text.read, references)
+    first, *more = _texts(references, "reference")
     if not any(first.lines):
         raise InputError(f"{first.name} has no text. Give the reference translations.")
-    outputs = [[Text.read(path) for path in paths] for paths in systems.values()]
-    others = [*more, *(run for runs in outputs for run in runs)]
-    treatment = Treatment.choose(first, others, tokenizer, detokenize)
+    outputs = [_texts(runs, f"{name}, run") for name, runs in systems.items()]
+    others = [run for runs in outputs for run in runs]
+    treatment = Treatment.choose(first, [*more, *others], tokenizer, detokenize)
     groupings = _groupings(source, trees, first)
 
     treated = [treatment.apply(text).lines for text in (first, *more)]
-    hypotheses = [[treatment.apply(run).lines for run in runs] for runs in outputs]
+    hypotheses = [treatment.apply(run).lines for run in others]
+    ends = np.cumsum([len(runs) for runs in outputs])
     metrics = build_metrics(treated, treatment.tokenizer, parsing_metric)
     results: dict[str, dict[str, Result]] = {name: {} for name in systems}
     breakdowns = {}
     for metric in metrics:
-        statistics = [np.stack([metric.statistics(run) for run in runs]) for runs in hypotheses]
-        tested = paired_bootstrap(metric, statistics, resamples)
+        statistics = np.split(metric.statistics(hypotheses), ends[:-1])
+        tested = paired_test(metric.score, statistics, resamples)
         for name, result in zip(systems, tested, strict=True):
             results[name][metric.name] = result
         if metric is metrics[0]:
@@ -76,6 +81,15 @@ def compare(
     return Comparison(
         len(first.lines), resamples, treatment.description, signatures, results, breakdowns
     )
+
+
+def _texts(given: Sequence[File | Lines], name: str) -> list[Text]:
+    if isinstance(given, str) or not given:
+        raise InputError(f"{name} 1 is missing. Give a list of files, or a list of lists of lines.")
+    return [
+        Text.read(each) if isinstance(each, File) else Text.of(f"{name} {number}", each)
+        for number, each in enumerate(given, start=1)
+    ]
 
 
 def _groupings(
@@ -97,7 +111,7 @@ def _break_down(
     metric: Metric, systems: Mapping[str, np.ndarray], grouping: groups.Groups
 ) -> list[Group]:
     def score(runs: np.ndarray, members: np.ndarray) -> float:
-        return float(np.mean(run_scores(metric, runs[:, members])))
+        return float(np.mean(run_scores(metric.score, runs[:, members])))
 
     return [
         Group(name, len(members), {key: score(runs, members) for key, runs in systems.items()})

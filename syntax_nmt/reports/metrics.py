@@ -1,20 +1,24 @@
 """Metrics as sums of per-sentence statistics, so that any sample of sentences is cheap to score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
 References = Sequence[Sequence[str]]  # one list of lines for each reference file
+Runs = Sequence[Sequence[str]]  # one list of lines for each run
+
+_LINES_AT_ONCE = 500  # sacrebleu keeps every n-gram of its references, some 50 kB a line
 
 
 class Metric(Protocol):
     name: str
     signature: str
 
-    def statistics(self, lines: Sequence[str]) -> np.ndarray:
-        """[sentences, counts]"""
+    def statistics(self, runs: Runs) -> np.ndarray:
+        """[runs, sentences, counts]"""
 
     def score(self, totals: list[float]) -> float:
         """The score, from 0 to 100, of sentences whose statistics sum to this."""
@@ -23,13 +27,23 @@ class Metric(Protocol):
 class SacreBleuMetric:
     """One of sacrebleu's, through the methods that its own significance tests use."""
 
-    def __init__(self, name: str, metric: BLEU | CHRF) -> None:
+    def __init__(
+        self, name: str, build: Callable[..., BLEU | CHRF], references: References
+    ) -> None:
+        self._build = build
+        self._references = references
+        self._metric = build(references=[lines[:1] for lines in references])
         self.name = name
-        self.signature = str(metric.get_signature())
-        self._metric = metric
+        self.signature = str(self._metric.get_signature())
 
-    def statistics(self, lines: Sequence[str]) -> np.ndarray:
-        return np.array(self._metric._extract_corpus_statistics(lines, None), dtype=float)
+    def statistics(self, runs: Runs) -> np.ndarray:
+        parts = []
+        for start in range(0, len(runs[0]), _LINES_AT_ONCE):
+            part = slice(start, start + _LINES_AT_ONCE)
+            metric = self._build(references=[lines[part] for lines in self._references])
+            counts = [metric._extract_corpus_statistics(lines[part], None) for lines in runs]
+            parts.append(np.array(counts, dtype=float))
+        return np.concatenate(parts, axis=1)
 
     def score(self, totals: list[float]) -> float:
         return self._metric._compute_score_from_stats(totals).score  # type: ignore[arg-type]
@@ -46,9 +60,9 @@ class ParsingMetric:
         self.name = self._metric.name
         self.signature = self._metric.signature(len(references))
 
-    def statistics(self, lines: Sequence[str]) -> np.ndarray:
-        scores = self._metric.sentence_scores(list(lines), self._references)
-        return np.column_stack([scores, np.ones(len(scores))])
+    def statistics(self, runs: Runs) -> np.ndarray:
+        scores = [self._metric.sentence_scores(list(lines), self._references) for lines in runs]
+        return np.stack([scores, np.ones_like(scores)], axis=-1)
 
     def score(self, totals: list[float]) -> float:
         return 100 * totals[0] / totals[1]
@@ -56,13 +70,10 @@ class ParsingMetric:
 
 def build_metrics(references: References, tokenizer: str, parsing: bool) -> list[Metric]:
     """The headline metric first."""
-
-    def bleu(lowercase: bool) -> BLEU:
-        return BLEU(lowercase, force=True, tokenize=tokenizer, references=references)
-
+    bleu = partial(BLEU, force=True, tokenize=tokenizer)
     metrics: list[Metric] = [
-        SacreBleuMetric("BLEU-lc", bleu(lowercase=True)),
-        SacreBleuMetric("BLEU", bleu(lowercase=False)),
-        SacreBleuMetric("chrF", CHRF(references=references)),
+        SacreBleuMetric("BLEU-lc", partial(bleu, lowercase=True), references),
+        SacreBleuMetric("BLEU", bleu, references),
+        SacreBleuMetric("chrF", CHRF, references),
     ]
     return [*metrics, ParsingMetric(references)] if parsing else metrics

@@ -1,8 +1,10 @@
 """Reading references and systems' outputs, and bringing them to one convention."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from syntax_nmt.errors import InputError
@@ -10,11 +12,20 @@ from syntax_nmt.files import display_name, read_lines
 from syntax_nmt.text.moses import Moses, unescape_moses
 from syntax_nmt.text.normalize import normalize
 
-# fairseq-generate writes each hypothesis as H-n, and again as D-n once it is post-processed.
-_FAIRSEQ_LINE = re.compile(r"([HD])-(\d+)\t[^\t]*\t?(.*)")
+logger = logging.getLogger(__name__)
+
+# For sentence n, fairseq writes its source as S-n, then each hypothesis as H-n, best first, and
+# again as D-n once it is post-processed.
+_FAIRSEQ_LINE = re.compile(r"([SHD])-(\d+)\t[^\t]*\t?(.*)")
+_FAIRSEQ_START_OR_END = re.compile(r"[\d :-]+\| \w+ \| fairseq_cli\.|Generate \S+ with beam=")
 _SUBWORD_MARK = re.compile(r"\w@@ |^▁")
-_LOOSE_MARK = re.compile(r" [,.](?: |$)")
-_ATTACHED_MARK = re.compile(r"\w(?:, |\.$)")
+# What tokenisers part from the word before it: closing marks, the last full stop, English clitics.
+_MARKS = r',;:!?)\]"”»%،؛؟۔।॥։።፣'
+_CLOSING = re.compile(
+    rf"(?<=[^\s.{_MARKS}])( ?)([{_MARKS}](?= |$)|\.$|n['’]t\b|(?<! n)['’](?:[stdm]|re|ve|ll)\b)"
+)
+_TOKENIZED = 0.8  # of these stand apart. French, which spaces its ? ! : ;, stays below that
+_CLEARLY_MORE = 0.25
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]")
 
 
@@ -29,35 +40,75 @@ class Text:
     def read(cls, path: str | Path) -> "Text":
         """Read one translation a line, or the whole output of fairseq-generate."""
         name, lines = display_name(path), list(read_lines(path))
-        return cls(name, [normalize(line) for line in _from_fairseq(lines, name) or lines])
+        return cls.of(name, _from_fairseq(lines, name) or lines)
+
+    @classmethod
+    def of(cls, name: str, lines: Sequence[str]) -> "Text":
+        return cls(name, [normalize(line) for line in lines])
 
     def count(self, pattern: re.Pattern[str]) -> int:
         """The number of lines in which the pattern occurs."""
         return sum(pattern.search(line) is not None for line in self.lines)
 
+    @cached_property
+    def apart(self) -> float | None:
+        """The share of closing marks that stand apart; None if there are none to judge by."""
+        spaces = [
+            space for line in self.lines for space, _ in set(_CLOSING.findall(unescape_moses(line)))
+        ]
+        return spaces.count(" ") / len(spaces) if spaces else None
+
     @property
-    def is_tokenized(self) -> bool | None:
-        """Whether commas and full stops stand apart; None if there are none to judge by."""
-        loose, attached = self.count(_LOOSE_MARK), self.count(_ATTACHED_MARK)
-        return loose > attached if loose or attached else None
+    def is_tokenized(self) -> bool:
+        return (self.apart or 0) > _TOKENIZED
+
+    def is_more_split_than(self, other: "Text") -> bool:
+        if self.apart is None or other.apart is None:
+            return False
+        return self.is_tokenized and self.apart - other.apart > _CLEARLY_MORE
 
     @property
     def has_escapes(self) -> bool:
         return any(unescape_moses(line) != line for line in self.lines)
 
 
+def _last_run(lines: Sequence[str], name: str) -> dict[int, dict[str, str]]:
+    """Each sentence's first line of each kind, in the last of the runs that a log holds.
+
+    Joined shards are one run. A new run shows by a sentence that comes again.
+    """
+    run: dict[int, dict[str, str]] = {}
+    job: dict[int, dict[str, str]] = {}  # since fairseq last started or ended
+    current, runs = None, 1
+    for line in lines:
+        if _FAIRSEQ_START_OR_END.match(line):
+            job, current = {}, None
+        elif match := _FAIRSEQ_LINE.fullmatch(line):
+            kind, index = match[1], int(match[2])
+            if index != current or kind == "S":
+                if index in run:
+                    job = {} if index in job else job
+                    run, runs = dict(job), runs + 1
+                run[index] = job[index] = {}
+                current = index
+            run[index].setdefault(kind, match[3])
+    if runs > 1:
+        logger.info("%s holds several runs of fairseq, one after another. The last counts.", name)
+    return run
+
+
 def _from_fairseq(lines: Sequence[str], name: str) -> list[str]:
     """The best hypotheses in the order of their ids; none if this is not fairseq's output."""
-    best: dict[str, dict[int, str]] = {"H": {}, "D": {}}
-    for match in filter(None, map(_FAIRSEQ_LINE.fullmatch, lines)):
-        best[match[1]].setdefault(int(match[2]), match[3])
-    found = best["D"] or best["H"]
+    run = _last_run(lines, name)
+    kind = "D" if any("D" in kinds for kinds in run.values()) else "H"
+    found = {index: kinds[kind] for index, kinds in run.items() if kind in kinds}
     try:
         return [found[index] for index in range(len(found))]
     except KeyError as missing:
         raise InputError(
-            f"{name} has no translation of sentence {missing}. Join all shards, and give stock "
-            "fairseq --required-batch-size-multiple 1, or it drops its last batch."
+            f"{name} has no translation of sentence {missing} in its last run. Let that finish, "
+            "join all shards, and give stock fairseq --required-batch-size-multiple 1, or it "
+            "drops its last batch."
         ) from None
 
 
@@ -124,17 +175,16 @@ def _check_fits(text: Text, reference: Text) -> None:
 
 
 def _tokenizer_for(reference: Text, others: Sequence[Text]) -> str:
-    tokenized = reference.is_tokenized
     if reference.count(_UNSPACED_SCRIPT) > len(reference.lines) / 2:
         raise InputError(
             f"{reference.name} is in a script without spaces. Choose --tokenize zh or char, "
             "or none if the files are split into words."
         )
     for text in others:
-        if {tokenized, text.is_tokenized} == {True, False}:
-            split, whole = (reference, text) if tokenized else (text, reference)
-            raise InputError(
-                f"{split.name} is tokenised and {whole.name} is not, so their words would not "
-                "match. Add --detokenize LANG to score all files as plain text."
-            )
-    return "none" if tokenized else "13a"
+        for split, whole in ((text, reference), (reference, text)):
+            if split.is_more_split_than(whole):
+                raise InputError(
+                    f"{split.name} is tokenised and {whole.name} is not, so their words would not "
+                    "match. Add --detokenize LANG to score all files as plain text."
+                )
+    return "none" if reference.is_tokenized else "13a"

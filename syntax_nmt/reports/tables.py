@@ -1,13 +1,17 @@
 """A comparison as Markdown tables that also line up in a terminal."""
 
-import statistics
 from collections.abc import Sequence
 
-from syntax_nmt.reports.bootstrap import Result
 from syntax_nmt.reports.compare import Comparison, Group
+from syntax_nmt.reports.significance import Result
 
 SIGNIFICANT = 0.05
-ENOUGH_RUNS = 3
+CHANCES = {
+    "sentences": "p covers the choice of test sentences, but not the luck of training: for that, "
+    "give each system three or more runs.",
+    "sentences and seeds": "p covers both the choice of test sentences and the luck of training, "
+    "as the spread of the runs shows it.",
+}
 
 
 def format_comparison(comparison: Comparison) -> str:
@@ -28,7 +32,7 @@ def _metric_table(comparison: Comparison, metric: str) -> str:
 
 
 def _cells(result: Result) -> list[str]:
-    spread = f"{statistics.stdev(result.runs):.2f}" if len(result.runs) > 1 else ""
+    spread = "" if result.spread is None else f"{result.spread:.2f}"
     cells = [f"{result.score:.2f}", f"±{result.interval:.2f}", str(len(result.runs)), spread]
     if result.p_value is None:
         return [*cells, "", "", ""]
@@ -48,16 +52,14 @@ def _breakdown_table(title: str, groups: Sequence[Group]) -> str:
 
 def _notes(comparison: Comparison) -> list[str]:
     notes = [
-        f"{comparison.sentences:,} sentences. Paired bootstrap over sentences and runs, "
+        f"{comparison.sentences:,} sentences. Two-sided paired randomisation test, "
         f"{comparison.resamples:,} resamples; significant means p < {SIGNIFICANT}.",
-        comparison.treatment,
     ]
-    results = (result for system in comparison.systems.values() for result in system.values())
-    if any(len(result.runs) < ENOUGH_RUNS for result in results):
-        notes.append(
-            f"With fewer than {ENOUGH_RUNS} runs of a system, p says little about the luck of "
-            "its training."
-        )
+    headline = next(iter(comparison.signatures))
+    for chance, note in CHANCES.items():
+        if names := [n for n, own in comparison.systems.items() if own[headline].covers == chance]:
+            notes.append(f"For {', '.join(names)}, {note}")
+    notes.append(comparison.treatment)
     return notes + [f"{name}: {signature}" for name, signature in comparison.signatures.items()]
 
 

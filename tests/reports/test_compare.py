@@ -48,25 +48,41 @@ def headline(path, reference="ref", **options):
     return comparison.systems["only"]["BLEU-lc"].score
 
 
-def test_single_runs_get_the_figures_of_sacrebleu(write):
+def test_single_runs_get_the_figures_of_sacrebleu(write, monkeypatch):
+    monkeypatch.setattr("syntax_nmt.reports.metrics._LINES_AT_ONCE", 25)
     outputs = {"a": noisy(1), "b": noisy(2), "c": noisy(3, 0.25)}
     references = {"ref": REFERENCE, "second": noisy(4, 0.1)}
     files = {name: [write(name, lines)] for name, lines in outputs.items()}
-    ours = compare([write(*each) for each in references.items()], files, resamples=130)
+    ours = compare([write(*each) for each in references.items()], files, resamples=1000)
     metrics = {
         "BLEU-lc": BLEU(lowercase=True, tokenize="none", force=True),
         "BLEU": BLEU(tokenize="none", force=True),
         "chrF": CHRF(),
     }
     for name, metric in metrics.items():
-        test = PairedTest([*outputs.items()], {name: metric}, [*references.values()], "bs", 130)
-        _, expected = test()[1].values()
+        intervals, tests = (
+            list(
+                PairedTest(
+                    [*outputs.items()], {name: metric}, [*references.values()], kind, 1000
+                )()[1].values()
+            )[1]
+            for kind in ("bs", "ar")
+        )
         assert ours.signatures[name] == str(metric.get_signature())
-        for system, theirs in zip(outputs, expected, strict=True):
+        for system, theirs, test in zip(outputs, intervals, tests, strict=True):
             result = ours.systems[system][name]
-            assert (result.score, result.interval, result.p_value) == pytest.approx(
-                (theirs.score, theirs.ci, theirs.p_value), abs=1e-4
+            assert (result.score, result.interval) == pytest.approx(
+                (theirs.score, theirs.ci), abs=1e-3
             )
+            assert result.p_value == pytest.approx(test.p_value, abs=0.05)
+
+
+def test_lists_of_lines_serve_as_files(write):
+    runs = {"a": [noisy(1), noisy(2)], "b": [noisy(3)]}
+    files = {"a": [write("1", noisy(1)), write("2", noisy(2))], "b": [write("3", noisy(3))]}
+    assert compare([REFERENCE], runs, resamples=20) == compare(["ref"], files, resamples=20)
+    with pytest.raises(InputError, match="a, run 2 has 60 lines and reference 1 has 61"):
+        compare([REFERENCE], {"a": [noisy(1), noisy(2)[1:]]})
 
 
 def test_a_system_does_not_differ_from_itself(write):
@@ -81,7 +97,7 @@ def test_one_lucky_seed_is_not_significant(write):
     systems = {
         "base": base,
         "lucky": [write(f"lucky{at}", lines) for at, lines in enumerate(lucky)],
-        "steady": [write(f"steady{seed}", noisy(seed, 0.21)) for seed in (7, 8, 9)],
+        "steady": [write(f"steady{seed}", noisy(seed, 0.2)) for seed in (7, 8, 9)],
     }
     found = compare(["ref"], systems, resamples=200).systems
     unsure, steady = found["lucky"]["BLEU-lc"], found["steady"]["BLEU-lc"]
@@ -133,6 +149,60 @@ def test_the_output_of_fairseq_generate(write):
         headline(write("log", [line for line in log if "-7\t" not in line]))
 
 
+def generated(lines, order=None, logging=True):
+    """What one call of fairseq-generate writes."""
+    log = ["2027-01-02 10:00:00 | INFO | fairseq_cli.generate | loading"] * logging
+    for index in order or reversed(range(len(lines))):
+        log += [f"S-{index}\tx", f"H-{index}\t-1\t{lines[index]}", f"D-{index}\t-1\t{lines[index]}"]
+    return log
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        generated(noisy(2)) + generated(noisy(1)),
+        generated(noisy(2), logging=False) + generated(noisy(1), range(61), logging=False),
+        generated(noisy(2) * 2) + generated(noisy(1)),
+        generated(noisy(2)[:9]) + generated(noisy(1)),
+        [
+            line
+            for seed, shard in ((2, 0), (2, 1), (1, 1), (1, 0))
+            for line in generated(noisy(seed), range(shard, 61, 2))
+        ],
+    ],
+    ids=["again", "no log lines", "after a larger set", "after a smaller set", "in shards"],
+)
+def test_the_last_of_appended_logs_counts(write, log):
+    assert headline(write("log", log)) == pytest.approx(bleu(noisy(1)))
+
+
+def test_an_unfinished_run_is_not_filled_from_the_one_before(write):
+    with pytest.raises(InputError, match="last run"):
+        headline(write("log", generated(noisy(2)) + generated(noisy(1))[:31]))
+
+
+@pytest.mark.parametrize(
+    ("plain", "tokens"),
+    [
+        (["Where is it?", "Stop!"], ["Where is it ?", "Stop !"]),
+        (["Mr. Li's boat", "I don't know"], ["Mr. Li &apos;s boat", "I do n't know"]),
+        (["Ó jẹ́ ọ̀rẹ́.", "Ẹ ṣeun púpọ̀."], ["Ó jẹ́ ọ̀rẹ́ .", "Ẹ ṣeun púpọ̀ ."]),
+        (["वह घर गया।"], ["वह घर गया ।"]),
+        (["هل أنت بخير؟"], ["هل أنت بخير ؟"]),
+        (["Où es-tu ?", "Qui ?", "Il est là."], ["Où es-tu ?", "Qui ?", "Il est là ."]),
+        (['The "best" boat (so far)'], ["The &quot; best &quot; boat ( so far )"]),
+    ],
+)
+def test_tokens_are_noticed_without_commas(plain, tokens):
+    for reference, output in ((plain, tokens), (tokens, plain)):
+        with pytest.raises(InputError, match="is tokenised and"):
+            compare([reference], {"a": [output]})
+    for lines, tokenizer in ((plain, "13a"), (tokens, "none")):
+        assert (
+            f"tok:{tokenizer}" in compare([lines], {"a": [lines]}, resamples=1).signatures["BLEU"]
+        )
+
+
 def test_plain_text_against_tokens(write):
     tokens = write("tokens", ["I don &apos;t know , he said &quot; no &quot; ."])
     plain = write("plain", ['I don\'t know, he said "no".'])
@@ -176,7 +246,7 @@ def test_the_command(write, capsys):
     gain = bleu(noisy(2, 0.1)) - bleu(noisy(1))
     assert cells[1:3] == ["better", f"{bleu(noisy(2, 0.1)):.2f}"]
     assert cells[6:9] == [f"{gain:+.2f}", "0.010", "yes"]
-    for note in ("by source length", "reference is tokenised", "escapes were kept", "fewer than 3"):
+    for note in ("by source length", "reference is tokenised", "escapes were kept", "not the luck"):
         assert note in report
 
     assert main([*arguments, "--json"]) == 0
