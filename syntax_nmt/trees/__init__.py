@@ -1,1 +1,1 @@
-"""Constituency trees: reading, cleaning, and matching them to tokens as graphs."""
+"""Constituency and dependency trees: reading, cleaning, and matching them to tokens as graphs."""

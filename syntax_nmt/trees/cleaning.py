@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from syntax_nmt.trees.dialects import ID, as_penn, is_bare_trace
 from syntax_nmt.trees.graph import ROOT
 from syntax_nmt.trees.tree import Tree
 
@@ -26,14 +27,15 @@ def clean(tree: Tree) -> Tree:
     A parser's mark for a failed parse, "(())", becomes a root with no children.
     """
     kept: list[Tree | str] = []
-    _clean_into(kept, tree)
+    for sentence in _sentences(tree):
+        _clean_into(kept, as_penn(sentence))
     return Tree(ROOT, tuple(kept))
 
 
 @lru_cache(maxsize=1 << 12)
 def is_clean_label(label: str) -> bool:
     """Whether cleaning is sure to keep a node with this label, below the root, as it is."""
-    return base_label(label) == label and label not in _SILENT | _WRAPPERS | {_UNIT_MARK}
+    return base_label(label) == label and label not in _SILENT | _WRAPPERS | {_UNIT_MARK, ID}
 
 
 def rooted(tree: Tree) -> Tree:
@@ -41,9 +43,19 @@ def rooted(tree: Tree) -> Tree:
     return Tree(ROOT, tree.children if tree.label in _WRAPPERS else (tree,))
 
 
+def _sentences(tree: Tree) -> list[Tree]:
+    """The trees of a line that holds several in wrappers of their own, or else the tree."""
+    wrapped = [
+        child for child in tree.children if isinstance(child, Tree) and child.label in _WRAPPERS
+    ]
+    return wrapped if tree.label in _WRAPPERS and len(wrapped) == len(tree.children) else [tree]
+
+
 def _clean_into(siblings: list[Tree | str], node: Tree) -> None:
     label = base_label(node.label)
     if label in _SILENT or (label == _UNIT_MARK and node.children in (("/",), ("/-",))):
+        return
+    if label != node.label and is_bare_trace(node):
         return
     children = siblings if label in _WRAPPERS else []
     for child in node.children:

@@ -1,70 +1,93 @@
 """Hanging a sentence's tokens on its tree, by their characters."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
+from dataclasses import dataclass
 
 from syntax_nmt.text.dictionary import UNKNOWN
 from syntax_nmt.text.moses import MOSES_ESCAPES, escape_moses
-from syntax_nmt.trees.cleaning import clean, is_clean_label, rooted
+from syntax_nmt.trees.alignment import Alignment
 from syntax_nmt.trees.graph import Graph
-from syntax_nmt.trees.spelling import Spelling, speller
+from syntax_nmt.trees.parse import Parse
+from syntax_nmt.trees.pieces import word_ranges
+from syntax_nmt.trees.spelling import Spelling, spell_all
 from syntax_nmt.trees.tree import Tree
 from syntax_nmt.trees.unknowns import place_tokens
 
+# A tree that spells its line otherwise still fits if this share of both sides' characters agree,
+MIN_SIMILARITY = 0.8
+# and if it has this share of the letters of every word of the line: "à les" has a third of "aux".
+MIN_SHARE_OF_WORD = 1 / 3
+
+
+@dataclass(frozen=True)
+class NearMatch:
+    """Tokens on a tree whose words differ from them."""
+
+    graph: Graph
+    similarity: float
+    fits: bool  # by the two thresholds
+
 
 def build_graph(
-    tree: Tree, tokens: Sequence[str], marks: str | None = None, trusted: bool = False
+    tree: Tree | Parse, tokens: Sequence[str], marks: str | None = None, trusted: bool = False
 ) -> Graph | None:
-    """The cleaned tree over these tokens, or None if its leaves spell something else.
+    """The cleaned tree over these tokens, or None if it is the tree of another sentence.
 
     `marks` is the kind of subwords that the tokens are, as `Pipeline.post_process` names it. Each
     token hangs on the tag whose word it overlaps most. A tag that gets no token stays, childless.
-    A `trusted` tree was made from this very text, so it is fitted even if characters differ.
+    A `trusted` tree was made from this very text, so it is fitted however its characters differ.
     """
-    words, leaves = _word_graph(rooted(tree))
-    # Parsers' trees are clean already, and cleaning costs more than all the rest.
-    if not all(map(is_clean_label, words.labels[1:])) or _has_bare_node(words):
-        words, leaves = _word_graph(clean(tree))
-    owners = match_leaves(leaves, tokens, marks)
-    if owners is None and trusted and leaves:
-        owners = _fit_roughly(leaves, tokens, marks)
-    if owners is None:
+    parse = Parse.of(tree) if isinstance(tree, Tree) else tree
+    if graph := match_exactly(parse, tokens, marks):
+        return graph
+    near = match_nearly(parse, tokens, marks)
+    return near.graph if near and (trusted or near.fits) else None
+
+
+def match_exactly(parse: Parse, tokens: Sequence[str], marks: str | None) -> Graph | None:
+    """The graph, if the words and the tokens differ only in escapes, case and where they split."""
+    for words in parse.spellings:
+        if (owners := match_leaves(words, tokens, marks)) is not None:
+            return _hung(parse.graph, owners)
+    return None
+
+
+def match_nearly(parse: Parse, tokens: Sequence[str], marks: str | None) -> NearMatch | None:
+    """Match the characters that agree. None only if a side has no words."""
+    if not parse.words or not tokens:
         return None
-    return Graph(words.labels, words.parents, tuple([words.token_parents[leaf] for leaf in owners]))
+    spelt = spell_all(tokens, marks)
+    text = Spelling.of(
+        ["?" if token == UNKNOWN else each for token, each in zip(tokens, spelt, strict=True)]
+    ).loosest()
+    starts = [0, *text.ends]
+    words = [slice(starts[word.start], starts[word.stop]) for word in word_ranges(tokens, marks)]
+    matches = []
+    for spelling in parse.spellings:
+        leaves = Spelling.of(spell_all(spelling)).loosest()
+        alignment = Alignment(leaves.text, text.text)
+        fits = alignment.similarity >= MIN_SIMILARITY and all(
+            _is_there(text.text[word], alignment.partnered[word]) for word in words
+        )
+        owners = _most_overlapped(alignment.in_text(leaves.ends), text.ends)
+        matches.append(NearMatch(_hung(parse.graph, owners), alignment.similarity, fits))
+    return max(matches, key=lambda match: (match.fits, match.similarity))
 
 
-def _word_graph(tree: Tree) -> tuple[Graph, list[str]]:
-    """The tree as a graph whose tokens are its own leaves, and those leaves."""
-    labels: list[str] = []
-    parents: list[int] = []
-    leaves: list[str] = []
-    leaf_parents: list[int] = []
-
-    def visit(node: Tree, parent: int) -> None:
-        index = len(labels)
-        labels.append(node.label)
-        parents.append(parent)
-        for child in node.children:
-            if isinstance(child, str):
-                leaves.append(child)
-                leaf_parents.append(index)
-            else:
-                visit(child, index)
-
-    visit(tree, -1)
-    return Graph(tuple(labels), tuple(parents), tuple(leaf_parents)), leaves
+def _is_there(word: str, partnered: bytearray) -> bool:
+    letters = [flag for letter, flag in zip(word, partnered, strict=True) if letter.isalnum()]
+    return sum(letters) >= MIN_SHARE_OF_WORD * len(letters)
 
 
-def _has_bare_node(graph: Graph) -> bool:
-    return len({*graph.parents[1:], *graph.token_parents}) < len(graph.labels)
+def _hung(graph: Graph, owners: Sequence[int]) -> Graph:
+    return Graph(graph.labels, graph.parents, tuple(map(graph.token_parents.__getitem__, owners)))
 
 
 def match_leaves(
     leaves: Sequence[str], tokens: Sequence[str], marks: str | None = None
 ) -> Sequence[int] | None:
     """For each token, the leaf that it overlaps most; None if the two spell different things."""
-    spelt_leaves = list(map(speller(), leaves))
-    spelt_tokens = list(map(speller(marks), tokens))
+    spelt_leaves, spelt_tokens = spell_all(leaves), spell_all(tokens, marks)
     if spelt_leaves == spelt_tokens:
         return range(len(tokens))
     if not leaves or not tokens:
@@ -85,24 +108,6 @@ def match_leaves(
         if ends is not None:
             return _most_overlapped(left.ends, ends)
     return None
-
-
-def _fit_roughly(leaves: Sequence[str], tokens: Sequence[str], marks: str | None) -> list[int]:
-    """Exactly before the first difference and after the last, and in proportion between them."""
-    *_, left = Spelling.of(list(map(speller(), leaves))).loosenings()
-    *_, right = Spelling.of(list(map(speller(marks), tokens))).loosenings()
-    head = len(commonprefix([left.text, right.text]))
-    tail = len(commonprefix([left.text[head:][::-1], right.text[head:][::-1]]))
-    in_leaves, in_tokens = (len(side.text) - head - tail for side in (left, right))
-
-    def moved(end: int) -> int:
-        if end <= head:
-            return end
-        if end >= head + in_tokens:
-            return end - in_tokens + in_leaves
-        return head + (end - head) * in_leaves // in_tokens
-
-    return _most_overlapped(left.ends, [moved(end) for end in right.ends])
 
 
 def _escape(spelt: str) -> str:

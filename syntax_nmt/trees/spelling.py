@@ -11,6 +11,7 @@ from syntax_nmt.text.moses import MOSES_ESCAPES, SPLIT_HYPHEN, unescape_moses
 from syntax_nmt.text.normalize import fold_punctuation, normalize
 from syntax_nmt.text.subwords import strip_mark
 from syntax_nmt.trees.brackets import unescape_penn
+from syntax_nmt.trees.pieces import decode_bytes
 
 # A double quote becomes two single ones, so that it equals Penn's `` and '' however they are split.
 _ONE_FORM = str.maketrans(
@@ -21,17 +22,20 @@ _ONE_FORM = str.maketrans(
     | {"⁄": "/"}
 )
 _ESCAPE_NAMES = "|".join(escape[1:] for escape in MOSES_ESCAPES)
-_ESCAPE = re.compile(
-    rf"&(?:amp;)*(?P<moses>{_ESCAPE_NAMES})|-[lr][rsc]b-|{SPLIT_HYPHEN}"
-    r"|(?P<bytes>(?:<0x[0-9a-f]{2}>)+)|\\[/*]"
-)
+_ESCAPE = re.compile(rf"&(?:amp;)*(?P<moses>{_ESCAPE_NAMES})|-[lr][rsc]b-|{SPLIT_HYPHEN}|\\[/*]")
 # Parsers write a dash as "--" and repeat the full stop of a final abbreviation.
 _RUN = re.compile(r"([-.'])\1+")
+# Accents, which tools place differently, and the underscore that joins the parts of a compound.
+_MINOR = re.compile("[\u0300-\u036f_]+")
+
+
+def spell_all(pieces: Sequence[str], marks: str | None = None) -> list[str]:
+    """`spell` for leaves, or for subwords with these marks."""
+    return list(map(_speller(marks), decode_bytes(pieces, marks)))
 
 
 @cache
-def speller(marks: str | None = None) -> Callable[[str], str]:
-    """`spell` for subwords with these marks, remembering its answers."""
+def _speller(marks: str | None) -> Callable[[str], str]:
     return lru_cache(maxsize=1 << 18)(lambda piece: spell(strip_mark(piece, marks)))
 
 
@@ -43,9 +47,6 @@ def spell(piece: str) -> str:
 
 
 def _spell_escape(match: re.Match[str]) -> str:
-    if match["bytes"]:  # SentencePiece's fallback for rare characters
-        digits = match["bytes"].replace("<0x", "").replace(">", "")
-        return spell(bytes.fromhex(digits).decode("utf-8", "replace"))
     return spell(f"&{match['moses']}" if match["moses"] else match[0])
 
 
@@ -69,8 +70,15 @@ class Spelling:
         """This spelling, then two that forgive more and so place fewer boundaries exactly."""
         yield self
         unescaped = self._rewritten(_ESCAPE, _spell_escape)
+        # A split between two accents of one letter has kept them from their canonical order.
+        unescaped = Spelling(unicodedata.normalize("NFD", unescaped.text), unescaped.ends)
         yield unescaped
         yield unescaped._rewritten(_RUN, lambda match: match[1])
+
+    def loosest(self) -> "Spelling":
+        """What is left to compare where no loosening gives equal text."""
+        *_, loose = self.loosenings()
+        return loose._rewritten(_MINOR, lambda match: "")
 
     def _rewritten(
         self, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]

@@ -44,6 +44,9 @@ def test_each_token_goes_to_the_leaf_with_most_of_its_characters(splits):
         ("say &quot; a", "say &amp; quot ; a", None, [0, 1, 1, 1, 2]),
         ("a cat .", "▁a ▁ c at .", SENTENCEPIECE, [0, 1, 1, 1, 2]),
         ("a ♫ b", "▁a ▁ <0xE2> <0x99> <0xAB> ▁b", SENTENCEPIECE, [0, 1, 1, 1, 1, 2]),
+        ("中 文", "▁ <0xE4> <0xB8> <0xAD> <0xE6> <0x96> <0x87>", SENTENCEPIECE, [0] * 4 + [1] * 3),
+        ("b\xf3\u0329 a", "▁b \xf3 <0xCC> <0xA9> ▁a", SENTENCEPIECE, [0, 0, 0, 0, 1]),
+        ("b\xf3\u0329\xf2\u0329lu .", "b\xf3 \u0329 \xf2 \u0329 lu .", None, [0] * 5 + [1]),
         ("a big red cat", "a <unk> <unk> cat", None, [0, 1, 2, 3]),
         ("a banana a b", "a <unk> a <unk>", None, [0, 1, 2, 3]),
         ("a well - known song", "a <unk> song", None, [0, 3, 4]),
@@ -83,3 +86,38 @@ def test_a_tag_without_a_token_stays():
 )
 def test_trees_are_cleaned(text):
     assert build_graph(parse_tree(text), ["a"]) == Graph(("TOP", "S", "NN"), (-1, 0, 1), (2,))
+
+
+def near(leaves, tokens, marks=None):
+    """The leaf of each token, or None."""
+    tags = "".join(f"(T{at} {leaf})" for at, leaf in enumerate(leaves.split()))
+    graph = build_graph(parse_tree(f"(S {tags})"), tokens.split(), marks)
+    return graph and [node - 2 for node in graph.token_parents]
+
+
+@pytest.mark.parametrize(
+    ("leaves", "tokens", "marks", "owners"),
+    [
+        ("Wir gehen zu dem Markt .", "Wir gehen zum Markt .", None, [0, 1, 2, 4, 5]),
+        ("à le revoir", "Au revoir", None, [0, 2]),
+        ("Il parle à les enfants", "▁Il ▁par le ▁aux ▁enfants", SENTENCEPIECE, [0, 1, 1, 3, 4]),
+        ("Học_sinh ở Hoà_Bình", "Học sinh ở Hòa Bình", None, [0, 0, 1, 2, 2]),
+        ("They said *pro* they would leave", "They said they would leave", None, [0, 1, 3, 4, 5]),
+        ("Sie geht zu dem alten Markt", "Sie <unk> zum alten Markt", None, [0, 1, 2, 4, 5]),
+    ],
+)
+def test_a_tree_that_spells_its_line_a_little_otherwise(leaves, tokens, marks, owners):
+    assert near(leaves, tokens, marks) == owners
+
+
+@pytest.mark.parametrize(
+    ("leaves", "tokens"),
+    [
+        ("Wir gehen zu dem Hafen .", "Wir gehen zum Markt ."),
+        ("show me all flights from dallas to boston", "show me all flights from dallas to denver"),
+        ("We will leave in the morning .", "We will not leave in the morning ."),
+        ("We left the old town at dawn .", "We left ."),
+    ],
+)
+def test_a_like_sentence_does_not_fit(leaves, tokens):
+    assert near(leaves, tokens) is None

@@ -51,3 +51,17 @@ def test_only_so_many_mismatches_become_flat(tmp_path):
     assert (labels, reader.mismatches) == (["A", "", "C"], [2])
     with pytest.raises(InputError, match="one more than --max-mismatches allows, after lines 2"):
         pair(tmp_path, ["a", "b", "c"], f"{A}\n{A}\n{A}\n", max_mismatches=1)
+
+
+def test_near_matches_take_all_their_trees_and_are_reported(tmp_path, caplog):
+    caplog.set_level("INFO")
+    market = "(A Wir gehen heute alle zu dem Markt .)"
+    lines = ["Wir gehen heute alle zum Markt . !", "Wir gehen heute alle zum Markt .", "c"]
+    labels, reader = pair(tmp_path, lines, f"{market}\n(B !)\n{market}\n{C}\n")
+    assert (labels, reader.near_matches) == (["AB", "A", "C"], [1, 2])
+    assert "2 of the trees" in caplog.text and "text:1" in caplog.text
+
+
+def test_a_trusted_file_has_a_line_for_each_line(tmp_path):
+    labels, reader = pair(tmp_path, ["x", "", "b", "c"], f"{A}\n{B}\n\n{C}\n", trusted=True)
+    assert (labels, reader.failed_parses) == (["A", "", "", "C"], [3])
