@@ -17,11 +17,8 @@ def collate_graphs(parts: Sequence[PackedGraphs]) -> dict[str, Tensor]:
 
     The sentences are those of the parts, in order. In each, the labelled nodes precede the tokens.
     """
-
-    def joined(name: str) -> np.ndarray:
-        return np.concatenate([getattr(part, name) for part in parts])
-
-    node_counts, token_counts = joined("node_counts"), joined("token_counts")
+    graphs = PackedGraphs.joined(parts)
+    node_counts, token_counts = graphs.node_counts, graphs.token_counts
     sizes = node_counts + token_counts
     sentences = np.repeat(np.arange(len(sizes)), sizes)
     roots = starts_of(sizes)[sentences]
@@ -29,12 +26,10 @@ def collate_graphs(parts: Sequence[PackedGraphs]) -> dict[str, Tensor]:
     is_token = positions >= 0
 
     labels = np.zeros_like(sentences)
-    labels[~is_token] = np.concatenate(
-        [np.array([label_key(name) for name in part.label_names])[part.labels] for part in parts]
-    )
+    labels[~is_token] = np.array([label_key(name) for name in graphs.label_names])[graphs.labels]
     parents = np.empty_like(sentences)
-    parents[~is_token] = np.maximum(joined("parents"), 0)
-    parents[is_token] = joined("token_parents")
+    parents[~is_token] = np.maximum(graphs.parents, 0)
+    parents[is_token] = graphs.token_parents
     return {
         "labels": torch.from_numpy(labels),
         "positions": torch.from_numpy(positions),

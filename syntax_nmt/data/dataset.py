@@ -8,11 +8,11 @@ from fairseq.data import BaseWrapperDataset, LanguagePairDataset
 
 from syntax_nmt.data.batching import cap_nodes, collate_graphs
 from syntax_nmt.data.graph_file import PackedGraphs
-from syntax_nmt.trees.graph import Graph
+from syntax_nmt.trees.graph import ROOT, Graph
 
 
 class Graphs(Protocol):
-    """The graphs of a set of sentences: a GraphFile, a GraphList or FlatGraphs."""
+    """The graphs of a set of sentences: a GraphFile, PackedGraphs, a GraphList or FlatGraphs."""
 
     @property
     def node_counts(self) -> np.ndarray: ...
@@ -39,7 +39,9 @@ class FlatGraphs:
         self.node_counts = np.ones(len(sizes), dtype=np.int64)
 
     def gather(self, ids: np.ndarray) -> PackedGraphs:
-        return PackedGraphs.from_graphs([Graph.flat(size - 1) for size in self.sizes[ids]])
+        tokens, roots = self.sizes[ids].astype(np.int64) - 1, np.zeros(len(ids), np.int64)
+        parents = np.zeros(tokens.sum(), np.int64)
+        return PackedGraphs((ROOT,), roots + 1, tokens, roots, roots - 1, parents)
 
 
 class GraphPairDataset(BaseWrapperDataset):

@@ -9,7 +9,8 @@ import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal
@@ -43,7 +44,7 @@ class TreeOrigin:
 
 @dataclass(frozen=True)
 class PackedGraphs:
-    """Several graphs end to end. Node indices count within a sentence; all arrays are int64."""
+    """Several graphs end to end. Node indices count within a sentence."""
 
     label_names: tuple[str, ...]
     node_counts: np.ndarray  # [sentences]
@@ -59,6 +60,45 @@ class PackedGraphs:
             writer.add(graph)
         arrays = {name: values.astype(np.int64) for name, values in writer.arrays().items()}
         return cls(writer.label_names, **arrays)
+
+    @classmethod
+    def joined(cls, parts: Sequence["PackedGraphs"]) -> "PackedGraphs":
+        """The sentences of all the parts, over one list of labels."""
+        names = {name: None for part in parts for name in part.label_names}
+        numbers = {name: number for number, name in enumerate(names)}
+        arrays = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in ("node_counts", "token_counts", "parents", "token_parents")
+        }
+        labels = [np.array([numbers[n] for n in part.label_names])[part.labels] for part in parts]
+        return cls(tuple(names), labels=np.concatenate(labels), **arrays)
+
+    @cached_property
+    def _starts(self) -> tuple[np.ndarray, np.ndarray]:
+        return starts_of(self.node_counts), starts_of(self.token_counts)
+
+    def __getitem__(self, index: int) -> Graph:
+        node, token = (starts[index] for starts in self._starts)
+        nodes = slice(node, node + self.node_counts[index])
+        return Graph(
+            tuple(self.label_names[label] for label in self.labels[nodes].tolist()),
+            tuple(self.parents[nodes].tolist()),
+            tuple(self.token_parents[token : token + self.token_counts[index]].tolist()),
+        )
+
+    def gather(self, ids: np.ndarray) -> "PackedGraphs":
+        """The graphs of these sentences, in this order and in int64."""
+        node_counts, token_counts = self.node_counts[ids], self.token_counts[ids]
+        nodes = ranges(self._starts[0][ids], node_counts)
+        tokens = ranges(self._starts[1][ids], token_counts)
+        return PackedGraphs(
+            self.label_names,
+            node_counts,
+            token_counts,
+            labels=self.labels[nodes].astype(np.int64),
+            parents=self.parents[nodes].astype(np.int64),
+            token_parents=self.token_parents[tokens].astype(np.int64),
+        )
 
 
 class GraphWriter:
@@ -131,19 +171,18 @@ class GraphFile:
     def _map(self) -> dict[str, Any]:
         header, offset = _read_header(self.path)
         content = np.asarray(np.memmap(self.path, dtype=np.uint8, mode="r"))
-        self._arrays: dict[str, np.ndarray] = {}
+        arrays: dict[str, np.ndarray] = {}
         for name, dtype, length in header["arrays"]:
             start = offset + -offset % _ALIGNMENT
             offset = start + length * np.dtype(dtype).itemsize
             if offset > len(content):
                 raise InputError(f"{self.path} is cut short, as by a broken copy. {_REMEDY}")
-            self._arrays[name] = content[start:offset].view(dtype)
+            arrays[name] = content[start:offset].view(dtype)
         self.labels: tuple[str, ...] = tuple(header["labels"])
         self.origin = TreeOrigin(**header["origin"])
-        self.node_counts: np.ndarray = self._arrays["node_counts"].astype(np.int64)
-        self.token_counts: np.ndarray = self._arrays["token_counts"].astype(np.int64)
-        self._node_starts = starts_of(self.node_counts)
-        self._token_starts = starts_of(self.token_counts)
+        self.node_counts: np.ndarray = arrays.pop("node_counts").astype(np.int64)
+        self.token_counts: np.ndarray = arrays.pop("token_counts").astype(np.int64)
+        self._stored = PackedGraphs(self.labels, self.node_counts, self.token_counts, **arrays)
         return header
 
     def __getstate__(self) -> Path:
@@ -157,26 +196,12 @@ class GraphFile:
         return len(self.node_counts)
 
     def __getitem__(self, index: int) -> Graph:
-        packed = self.gather(np.array([index]))
-        return Graph(
-            tuple(self.labels[label] for label in packed.labels),
-            tuple(packed.parents.tolist()),
-            tuple(packed.token_parents.tolist()),
-        )
+        return self.gather(np.array([index]))[0]
 
     def gather(self, ids: np.ndarray) -> PackedGraphs:
         """The graphs of these sentences, in this order."""
-        node_counts, token_counts = self.node_counts[ids], self.token_counts[ids]
-        nodes = ranges(self._node_starts[ids], node_counts)
-        tokens = ranges(self._token_starts[ids], token_counts)
-        return PackedGraphs(
-            self.labels,
-            node_counts,
-            token_counts,
-            labels=self._arrays["labels"][nodes].astype(np.int64),
-            parents=self._arrays["parents"][nodes].astype(np.int64) - 1,
-            token_parents=self._arrays["token_parents"][tokens].astype(np.int64),
-        )
+        stored = self._stored.gather(ids)
+        return replace(stored, parents=stored.parents - 1)
 
 
 def read_origin(prefix: str | Path) -> TreeOrigin:

@@ -16,14 +16,17 @@ from syntax_nmt.modules.dropout import Dropout
 from syntax_nmt.modules.embedding import Embedding
 from syntax_nmt.modules.forest import Forest
 from syntax_nmt.modules.graph_encoder import EncodedGraph, GraphEncoder
+from syntax_nmt.modules.labels import LabelEmbedding
 from syntax_nmt.modules.linear import Linear
 from syntax_nmt.modules.precision import compute_dtype
 from syntax_nmt.modules.records import select_rows
 from syntax_nmt.modules.transforms import build_transforms, flatten
+from syntax_nmt.modules.tree_input import FORMS, TreeInput
 
 Config = TypeVar("Config", bound=type[FairseqDataclass])
 Memories = tuple[tuple[Memory, ...], ...]  # for each decoder layer: the source, then any graph
 GRAPH_MODES: Any = ChoiceEnum(["syntax", "flat", "none"])
+TREE_INPUTS: Any = ChoiceEnum(["none", *FORMS])
 MIN_INT8_OUTPUTS = 512  # for a narrower layer, rounding its input costs more than it saves
 
 
@@ -57,6 +60,8 @@ class SyntaxModelConfig(FairseqDataclass):
     graph_dim: int = option(128, "width of a node's state in each direction")
     graph_transforms: str = option("", "changes to the trees, such as max_depth:4")
     graph_context: bool = option(False, "nodes start from the encoder's states over their words")
+    tree_input: TREE_INPUTS = option("none", "add each subword's tag, or its phrases too, to it")
+    no_graph_attention: bool = option(False, "leave out the graph encoder and its attention")
     dropout: float = option(0.3, "dropout rate")
     word_dropout: float = option(0.0, "the share of input tokens that training reads as <unk>")
     encoder_embed_dim: int = option(512, "width of the source embeddings")
@@ -66,8 +71,8 @@ class SyntaxModelConfig(FairseqDataclass):
 
 
 def node_dim(cfg: SyntaxModelConfig) -> int:
-    """The width of z_v and Z; 0 without a graph."""
-    return 0 if cfg.graph_mode == "none" else 2 * cfg.graph_dim
+    """The width of z_v and Z; 0 without a graph encoder."""
+    return 0 if cfg.graph_mode == "none" or cfg.no_graph_attention else 2 * cfg.graph_dim
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,12 @@ def _drop_words(tokens: Tensor, rate: float, dictionary: Dictionary) -> Tensor:
     return tokens.masked_fill(dropped & (tokens >= dictionary.nspecial), dictionary.unk())
 
 
+def _forest(graph: dict[str, Tensor] | None) -> Forest:
+    if graph is None:
+        raise InputError("This model reads trees. Run it with --task syntax_translation.")
+    return Forest(**graph)
+
+
 class SyntaxEncoder(FairseqEncoder):
     """A sequence encoder, which each architecture supplies, beside the graph encoder."""
 
@@ -120,23 +131,28 @@ class SyntaxEncoder(FairseqEncoder):
         self.embedding = embedding
         self.dropout = Dropout(cfg.dropout)
         self.precision = "auto"
-        self.graph_encoder = None
-        if cfg.graph_mode != "none":
-            flat = cfg.graph_mode == "flat"
+        self.flat = cfg.graph_mode == "flat"
+        self.graph_encoder = self.tree_input = None
+        if cfg.graph_mode != "none" and cfg.tree_input != "none":
+            self.tree_input = TreeInput(str(cfg.tree_input), embedding.embedding_dim)
+        if node_dim(cfg):
             self.graph_encoder = GraphEncoder(
                 len(dictionary),
                 cfg.graph_dim,
                 cfg.graph_layers,
                 cfg.graph_aggregator,
-                [flatten] if flat else build_transforms(cfg.graph_transforms),
+                [flatten] if self.flat else build_transforms(cfg.graph_transforms),
                 cfg.dropout,
                 state_dim if cfg.graph_context else 0,
             )
 
     def encode(
-        self, tokens: Tensor, padding: Tensor, dtype: torch.dtype
+        self, tokens: Tensor, padding: Tensor, dtype: torch.dtype, added: Tensor | None
     ) -> tuple[Tensor, Tensor | None]:
-        """Encoded.source and Encoded.last, for tokens that are padded on the right."""
+        """Encoded.source and Encoded.last, for tokens that are padded on the right.
+
+        `added` [batch, length, dim] goes on top of their embeddings.
+        """
         raise NotImplementedError
 
     def forward(
@@ -148,12 +164,13 @@ class SyntaxEncoder(FairseqEncoder):
         shifts = src_tokens.ne(self.dictionary.pad()).byte().argmax(1)
         tokens = _rotate(src_tokens, shifts)
         padding = tokens.eq(self.dictionary.pad())
-        source, last = self.encode(tokens, padding, dtype)
-        encoded_graph = None
+        added = encoded_graph = None
+        if self.tree_input is not None:
+            forest = _forest(graph)
+            added = self.tree_input(flatten(forest) if self.flat else forest, tokens, dtype)
+        source, last = self.encode(tokens, padding, dtype, added)
         if self.graph_encoder is not None:
-            if graph is None:
-                raise InputError("This model reads trees. Run it with --task syntax_translation.")
-            encoded_graph = self.graph_encoder(Forest(**graph), tokens, source)
+            encoded_graph = self.graph_encoder(_forest(graph), tokens, source)
         return Encoded(source, padding, shifts, last, encoded_graph)
 
     def reorder_encoder_out(self, encoder_out: Encoded, new_order: Tensor) -> Encoded:
@@ -263,11 +280,13 @@ class SyntaxModel(FairseqEncoderDecoderModel):
     @property
     def reads_trees(self) -> bool:
         """False for the baseline and the flat control, which need only the words."""
-        return bool(self.cfg.graph_mode == "syntax")
+        parts = self.encoder.graph_encoder, self.encoder.tree_input
+        return not self.encoder.flat and any(part is not None for part in parts)
 
     def set_labels(self, labels: Collection[str]) -> None:
-        if self.encoder.graph_encoder is not None:
-            self.encoder.graph_encoder.embedding.set_labels(labels)
+        for module in self.modules():
+            if isinstance(module, LabelEmbedding):
+                module.set_labels(labels)
 
     def set_precision(self, precision: str) -> None:
         """Compute in "auto", "fp32", "bf16", "fp16" or "int8". The weights stay as they are."""

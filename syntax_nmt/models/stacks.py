@@ -66,8 +66,11 @@ class StackEncoder(SyntaxEncoder):
         self.layers = nn.ModuleList(EncoderLayer(shape, mixer) for mixer in mixers)
         self.norm = _final_norm(shape)
 
-    def encode(self, tokens: Tensor, padding: Tensor, dtype: torch.dtype) -> tuple[Tensor, None]:
-        states = self.dropout(_embed(self.embedding, tokens, 0, dtype))
+    def encode(
+        self, tokens: Tensor, padding: Tensor, dtype: torch.dtype, added: Tensor | None
+    ) -> tuple[Tensor, None]:
+        states = _embed(self.embedding, tokens, 0, dtype)
+        states = self.dropout(states if added is None else states + added)
         for layer in self.layers:
             states = layer(states, padding)
         return self.norm(states), None

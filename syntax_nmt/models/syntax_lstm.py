@@ -41,10 +41,16 @@ class LstmEncoder(SyntaxEncoder):
         self.lstm = BiLstm(cfg.encoder_embed_dim, cfg.encoder_hidden_size)
         self.projection = Linear(2 * cfg.encoder_hidden_size, cfg.decoder_hidden_size)
 
-    def encode(self, tokens: Tensor, padding: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-        words, places = tokens.t().unique(return_inverse=True)
-        vectors = self.dropout(self.embedding(words, dtype))
-        states, last = self.lstm(vectors, places, (~padding).sum(1))
+    def encode(
+        self, tokens: Tensor, padding: Tensor, dtype: torch.dtype, added: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        if added is None:
+            words, places = tokens.t().unique(return_inverse=True)
+            vectors = self.embedding(words, dtype)
+        else:
+            places = torch.arange(tokens.numel(), device=tokens.device).view_as(tokens).t()
+            vectors = (self.embedding(tokens, dtype) + added).flatten(0, 1)
+        states, last = self.lstm(self.dropout(vectors), places, (~padding).sum(1))
         return self.projection(self.dropout(states)), last
 
 

@@ -33,6 +33,7 @@ STOCK_NAMES = (
 )
 # The weights through which the parts that stock fairseq lacks reach the output.
 SILENCED = re.compile(
+    r"encoder\.tree_input\.output|"
     r"decoder\.(summary|context_readout|vocabulary\.bias|.*attentions\.1\.output)"
 )
 # Stock options that change the result without changing the shape of any weight.
@@ -101,5 +102,5 @@ class SyntaxTransformerModel(StackModel):
         for name, weight in self.state_dict().items():
             if SILENCED.match(name):
                 state_dict[name] = torch.zeros_like(weight)
-            elif "graph_encoder" in name or "attentions.1" in name:
+            elif any(part in name for part in ("graph_encoder", "tree_input", "attentions.1")):
                 state_dict[name] = weight

@@ -1,6 +1,6 @@
 """The graph encoder over constituency trees (Nguyen and Pham 2022, eq. 3-10)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -10,12 +10,11 @@ from torch import Tensor, nn
 from syntax_nmt.errors import InputError
 from syntax_nmt.modules.aggregators import AGGREGATORS
 from syntax_nmt.modules.dropout import Dropout
-from syntax_nmt.modules.forest import Forest, label_key
+from syntax_nmt.modules.forest import Forest
 from syntax_nmt.modules.groups import Groups
+from syntax_nmt.modules.labels import MAX_LABELS, LabelEmbedding
 from syntax_nmt.modules.linear import Linear
 from syntax_nmt.modules.transforms import Transform
-
-MAX_LABELS = 2047
 
 
 @dataclass(frozen=True)
@@ -27,34 +26,11 @@ class EncodedGraph:
     summary: Tensor  # [batch, 2 * dim], Z
 
 
-class NodeEmbedding(nn.Module):
-    """One table for labels and subwords. Row 0 serves labels that training never saw.
-
-    The known labels are part of the weights, so a model reads any data directory's trees.
-    """
-
-    known_labels: Tensor
-
-    def __init__(self, vocabulary: int, dim: int) -> None:
-        super().__init__()
-        self.table = nn.Embedding(1 + MAX_LABELS + vocabulary, dim)
-        nn.init.zeros_(self.table.weight[0])
-        self.register_buffer("known_labels", torch.zeros(MAX_LABELS, dtype=torch.long))
-
-    def set_labels(self, labels: Collection[str]) -> None:
-        """Give each label of the training trees a row."""
-        if len(labels) > MAX_LABELS:
-            raise InputError(
-                f"The training trees have {len(labels):,} different labels and the limit is "
-                f"{MAX_LABELS:,}. Check that no words or indices are part of the labels."
-            )
-        keys = [0] * (MAX_LABELS - len(labels)) + sorted(map(label_key, labels))
-        self.known_labels.copy_(torch.tensor(keys))
+class NodeEmbedding(LabelEmbedding):
+    """One table for labels and subwords."""
 
     def forward(self, labels: Tensor, tokens: Tensor, is_token: Tensor) -> Tensor:
-        places = torch.searchsorted(self.known_labels, labels).clamp(max=MAX_LABELS - 1)
-        label_rows = torch.where(self.known_labels[places] == labels, places + 1, 0)
-        return self.table(torch.where(is_token, 1 + MAX_LABELS + tokens, label_rows))
+        return self.table(torch.where(is_token, 1 + MAX_LABELS + tokens, self.rows(labels)))
 
 
 def neighbourhoods(forest: Forest) -> tuple[Groups, Groups]:
@@ -94,7 +70,7 @@ class GraphEncoder(nn.Module):
             raise InputError("--graph-layers must be 1 or more. For no graph: --graph-mode none.")
         self.output_dim = 2 * dim
         self.transforms = transforms
-        self.embedding = NodeEmbedding(vocabulary, dim)
+        self.embedding = NodeEmbedding(dim, more_rows=vocabulary)
         self.context = Linear(source_dim, dim) if source_dim else None
         self.dropout = Dropout(dropout)
         directions = [[AGGREGATORS[aggregator](dim) for _ in range(layers)] for _ in range(2)]

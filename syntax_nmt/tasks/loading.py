@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from fairseq.data import ConcatDataset, LanguagePairDataset
+from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks.translation import TranslationConfig
 
 from syntax_nmt.data.batching import MAX_NODES
@@ -17,10 +20,17 @@ from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.text.subwords import Bpe
 from syntax_nmt.trees.graph import ROOT
 
+if TYPE_CHECKING:
+    from syntax_nmt.exchange.exchange import SubtreeExchange
+
+EXCHANGE_TREES: Any = ChoiceEnum(["auto", "source", "target", "none"])
+
 
 @dataclass
 class LoadingConfig(TranslationConfig):
     bpe_dropout: float = option(0.0, "split the training text anew each epoch, skipping merges")
+    subtree_exchange: float = option(0.0, "the share of an epoch's pairs that get other subtrees")
+    exchange_trees: EXCHANGE_TREES = option("auto", "whose subtrees; none takes any linked spans")
     max_nodes: int = option(MAX_NODES, "split a batch whose padded graphs have more nodes")
     upsample_primary: int = option(1, "how often train repeats beside train1, train2, ...")
 
@@ -33,6 +43,7 @@ class Loader:
     ) -> None:
         self.cfg, self.directories, self.pipeline, self.seed = cfg, directories, pipeline, seed
         self.models: list[SyntaxModel] = []  # those built so far
+        self._exchanges: dict[Path, SubtreeExchange] = {}
 
     @property
     def reads_trees(self) -> bool:
@@ -40,7 +51,7 @@ class Loader:
 
     @property
     def varies_each_epoch(self) -> bool:
-        return bool(self.cfg.bpe_dropout)
+        return bool(self.cfg.bpe_dropout or self.cfg.subtree_exchange)
 
     def training_labels(self) -> set[str]:
         labels = {ROOT}
@@ -52,18 +63,62 @@ class Loader:
     def load(self, pairs: LanguagePairDataset, split: str, epoch: int) -> GraphPairDataset:
         training = split == self.cfg.train_subset
         directory = self.directories[(epoch - 1) % len(self.directories) if training else 0]
-        parts = [(pairs.src, 1)]
-        if isinstance(pairs.src, ConcatDataset):
-            parts = list(zip(pairs.src.datasets, pairs.src.sample_ratios, strict=True))
-        shards: list[Graphs] = []
-        for number, (part, repeats) in enumerate(parts):
-            prefix = self._prefix(directory, f"{split}{number or ''}", self.cfg.source_lang)
-            optional = bool(self.models) and not self.reads_trees
-            flat = optional and not graph_path(prefix).exists()
-            shards += [FlatGraphs(part.sizes) if flat else GraphFile(prefix)] * repeats
+        shards = self._trees(pairs.src, directory, split, self.cfg.source_lang)
+        if training and self.cfg.subtree_exchange:
+            if directory not in self._exchanges:
+                self._exchanges[directory] = self._exchange(pairs, directory, shards)
+            # The last number keeps these draws apart from BPE-dropout's.
+            rng = np.random.default_rng([self.seed, epoch, 1])
+            pairs, shards = self._exchanges[directory].apply(pairs, self.cfg.subtree_exchange, rng)
+        shards = shards or [FlatGraphs(pairs.src_sizes)]
         if training and self.cfg.bpe_dropout:
             pairs, shards = self._bpe_dropout(epoch).apply(pairs, shards)
         return GraphPairDataset(pairs, shards, self.cfg.max_nodes)
+
+    def _trees(self, text: Any, directory: Path, split: str, language: str) -> list[Graphs]:
+        """The graphs of a side's parts (train, train1, ...), or none if they are not all there."""
+        repeats = text.sample_ratios if isinstance(text, ConcatDataset) else [1]
+        prefixes = [
+            self._prefix(directory, f"{split}{number or ''}", language)
+            for number, count in enumerate(repeats)
+            for _ in range(count)
+        ]
+        needed = language == self.cfg.source_lang and (self.reads_trees or not self.models)
+        if needed or all(graph_path(prefix).exists() for prefix in prefixes):
+            return [GraphFile(prefix) for prefix in prefixes]
+        return []
+
+    def _exchange(
+        self, pairs: LanguagePairDataset, directory: Path, source_trees: list[Graphs]
+    ) -> "SubtreeExchange":
+        from syntax_nmt.exchange.exchange import SubtreeExchange  # the aligner imports numba
+
+        if not 0 < self.cfg.subtree_exchange <= 1:
+            raise InputError("--subtree-exchange is a share between 0 and 1, such as 0.7.")
+        target_trees = self._trees(
+            pairs.tgt, directory, self.cfg.train_subset, self.cfg.target_lang
+        )
+        available = {"source": source_trees, "target": target_trees}
+        side = str(self.cfg.exchange_trees)
+        if side == "auto":
+            flat = any(model.encoder.flat for model in self.models)
+            side = next((name for name in available if available[name] and not flat), "none")
+        if self.reads_trees and side != "source":
+            raise InputError(
+                f"--exchange-trees {side} would break the source trees that this model reads. "
+                "Leave it out, or add --graph-mode none."
+            )
+        if side != "none" and not available[side]:
+            raise InputError(
+                f"--exchange-trees {side} needs trees of the {side} side of the training set, and "
+                f"{directory} has none. Add them with `syntax-nmt add-trees`."
+            )
+        return SubtreeExchange(
+            pairs,
+            self.pipeline.post_process,
+            source_trees if side == "source" else [],
+            target_trees if side == "target" else [],
+        )
 
     def _prefix(self, directory: Path, split: str, language: str) -> Path:
         source, target = self.cfg.source_lang, self.cfg.target_lang

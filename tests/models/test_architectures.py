@@ -19,6 +19,8 @@ SENTENCES = random_sentences([7, 1, 19, 0, 4])
 VARIANTS = [{"graph_aggregator": name} for name in ("mean", "gcn", "pool")]
 VARIANTS += [{"graph_mode": "flat"}, {"graph_mode": "none"}, {"graph_transforms": "max_depth:1"}]
 VARIANTS += [{"graph_context": True, "graph_transforms": "prune"}]
+INPUT_ONLY = {"tree_input": "phrases", "no_graph_attention": True}
+VARIANTS += [INPUT_ONLY, {"tree_input": "tags"}]
 
 
 def close(left, right):
@@ -57,9 +59,11 @@ def test_incremental_decoding_equals_the_full_pass(arch, mode):
 
 
 @pytest.mark.parametrize("mode", ["syntax", "flat", "none"])
+@pytest.mark.parametrize("options", [{}, INPUT_ONLY], ids=str)
 @torch.no_grad()
-def test_only_the_syntax_mode_sees_the_tree(arch, mode):
-    model = random_model(arch, graph_mode=mode)
+def test_only_the_syntax_mode_sees_the_tree(arch, mode, options):
+    model = random_model(arch, graph_mode=mode, **options)
+    assert model.reads_trees == (mode == "syntax")
     source, graph, target = SENTENCES[0]
     first, second = (
         model(**net_input([(source, tree, target)]))[0]
@@ -70,7 +74,8 @@ def test_only_the_syntax_mode_sees_the_tree(arch, mode):
 
 @torch.no_grad()
 def test_flat_is_the_syntax_model_on_flat_trees(arch):
-    flat, syntax = random_model(arch, graph_mode="flat"), random_model(arch, seed=1)
+    flat = random_model(arch, graph_mode="flat", tree_input="phrases")
+    syntax = random_model(arch, seed=1, tree_input="phrases")
     syntax.load_state_dict(flat.state_dict())
     flattened = [(source, Graph.flat(len(source) - 1), target) for source, _, target in SENTENCES]
     close(flat(**net_input(SENTENCES))[0], syntax(**net_input(flattened))[0])
@@ -79,7 +84,7 @@ def test_flat_is_the_syntax_model_on_flat_trees(arch):
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 @pytest.mark.parametrize("mode", ["syntax", "none"])
 def test_every_weight_gets_a_gradient(arch, mode, precision):
-    model = random_model(arch, graph_mode=mode, graph_context=True).train()
+    model = random_model(arch, graph_mode=mode, graph_context=True, tree_input="phrases").train()
     model.set_precision(precision)
     model(**net_input(SENTENCES))[0].float().square().mean().backward()
     for name, weight in model.named_parameters():
@@ -106,7 +111,7 @@ def test_the_gradient_predicts_the_change_in_the_loss(arch):
 def test_no_tensor_is_made_on_the_default_device(arch):
     """With another default device, a tensor made without its input's device cannot be mixed in."""
     options = {"graph_transforms": "max_depth:3,prune", "graph_context": True, "word_dropout": 0.1}
-    model, batch = random_model(arch, **options).train(), net_input(SENTENCES)
+    model, batch = random_model(arch, tree_input="phrases", **options).train(), net_input(SENTENCES)
     with torch.device("meta"):
         logits, _ = model(**batch)
         logits.sum().backward()

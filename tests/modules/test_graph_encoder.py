@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.modules.aggregators import AGGREGATORS, Aggregator, register_aggregator
-from syntax_nmt.modules.graph_encoder import MAX_LABELS, GraphEncoder, span_means
+from syntax_nmt.modules.graph_encoder import GraphEncoder, span_means
+from syntax_nmt.modules.labels import MAX_LABELS
 from syntax_nmt.trees.graph import ROOT, Graph
 from tests.forests import LABELS, forest_of, random_graph
 

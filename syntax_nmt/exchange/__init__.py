@@ -1,0 +1,1 @@
+"""Subtree exchange: new training pairs, made by swapping constituents with their translations."""

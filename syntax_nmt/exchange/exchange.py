@@ -1,0 +1,89 @@
+"""Drawing an epoch's exchanges."""
+
+import copy
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+from fairseq.data import LanguagePairDataset
+
+from syntax_nmt.data.dataset import FlatGraphs, Graphs
+from syntax_nmt.data.graph_file import PackedGraphs, starts_of
+from syntax_nmt.exchange.sites import Sites, find_sites, link_words, no_nodes
+from syntax_nmt.exchange.splicing import Pairs, Parts, Text, splice
+from syntax_nmt.exchange.words import Words
+
+logger = logging.getLogger(__name__)
+
+TOKENS_PER_EXCHANGE = 8
+
+
+class SubtreeExchange:
+    """A training set with its linked constituents.
+
+    They come from the source's trees, or else from the target's, or else are any linked spans. In
+    the last two cases the source's graphs are flat.
+    """
+
+    def __init__(
+        self,
+        pairs: LanguagePairDataset,
+        marks: str | None,
+        source_trees: Sequence[Graphs] = (),
+        target_trees: Sequence[Graphs] = (),
+    ) -> None:
+        source, target = Text.of(pairs.src), Text.of(pairs.tgt)
+        graphs = _joined(source_trees or [FlatGraphs(source.sizes)])
+        self.pairs = Pairs(source, target, graphs)
+        one = Words.of(source, pairs.src_dict.symbols, marks)
+        other = Words.of(target, pairs.tgt_dict.symbols, marks)
+        if source_trees or not target_trees:
+            self.sites = _sites(one, other, graphs if source_trees else None)
+        else:
+            mirrored = _sites(other, one, _joined(target_trees))
+            found = mirrored.parts
+            parts = Parts(found.sentences, found.target, found.source, no_nodes(found.sentences))
+            self.sites = Sites(parts, mirrored.kinds)
+        logger.info("%s linked spans can be exchanged", f"{len(self.sites.parts):,}")
+
+    def apply(
+        self, dataset: LanguagePairDataset, rate: float, rng: np.random.Generator
+    ) -> tuple[LanguagePairDataset, list[Graphs]]:
+        """The dataset with exchanges in about this share of its pairs, and the source's graphs."""
+        holes = draw_holes(self.sites.parts, self.pairs.source.sizes, rate, rng)
+        fillers = draw_fillers(self.sites.kinds, holes, rng)
+        new = splice(self.pairs, self.sites.parts[holes], self.sites.parts[fillers])
+        dataset = copy.copy(dataset)
+        dataset.src, dataset.src_sizes = new.source, new.source.sizes
+        dataset.tgt, dataset.tgt_sizes = new.target, new.target.sizes
+        dataset.sizes = np.stack([new.source.sizes, new.target.sizes], axis=1)
+        return dataset, [new.graphs]
+
+
+def _joined(shards: Sequence[Graphs]) -> PackedGraphs:
+    return PackedGraphs.joined([each.gather(np.arange(len(each.node_counts))) for each in shards])
+
+
+def _sites(one: Words, other: Words, graphs: PackedGraphs | None) -> Sites:
+    return find_sites(one, other, link_words(one, other, graphs), graphs)
+
+
+def draw_holes(
+    parts: Parts, sizes: np.ndarray, rate: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Parts that do not overlap, more of them in longer sentences."""
+    counts = np.bincount(parts.sentences, minlength=len(sizes))
+    chosen = (counts > 0) & (rng.random(len(sizes)) < rate)
+    draws = chosen * np.maximum(np.rint(sizes / TOKENS_PER_EXCHANGE), 1).astype(int)
+    holes = starts_of(counts).repeat(draws) + rng.integers(counts.repeat(draws))
+    holes = holes[np.argsort(parts.source[holes, 0], kind="stable")]
+    starts, ends = parts.source[holes].T
+    # No link leaves a part, so parts that are apart in the source are apart in the target too.
+    return holes[starts >= np.maximum.accumulate(np.append(0, ends))[:-1]]
+
+
+def draw_fillers(kinds: np.ndarray, holes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each hole, any part of its kind."""
+    order = np.argsort(kinds, kind="stable")
+    first, after = (np.searchsorted(kinds[order], kinds[holes], side) for side in ("left", "right"))
+    return order[rng.integers(first, after)]
