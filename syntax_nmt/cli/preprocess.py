@@ -31,13 +31,22 @@ def add_max_mismatches(group: argparse._ActionsContainer) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     files = parser.add_argument_group(
-        "files", "A prefix P names P.SRC, P.TGT and, if it exists, P.SRC.trees; also as .gz or .xz."
+        "files",
+        'A corpus P is a .tsv, .csv, .tmx or "source ||| target" file, or the prefix of P.SRC and '
+        "P.TGT. Its trees, if any, are P.LANG.trees or P.LANG.conllu. All may be .gz or .xz.",
     )
     files.add_argument("-s", "--source-lang", required=True, metavar="SRC")
     files.add_argument("-t", "--target-lang", required=True, metavar="TGT")
     files.add_argument("--trainpref", metavar="P")
     for name in ("--validpref", "--testpref"):
         files.add_argument(name, type=lambda text: text.split(","), default=[], metavar="P[,P]")
+    files.add_argument(
+        "--hold-out",
+        type=natural,
+        default=0,
+        metavar="N",
+        help="validate on N training pairs whose source is not in the rest",
+    )
     files.add_argument("--destdir", type=Path, required=True, metavar="DATA")
     files.add_argument("--tokenized", action="store_true", help="the text is Moses-tokenised")
 
@@ -46,6 +55,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--parser",
         metavar="NAME_OR_DIR",
         help="parses the splits that have no trees (default: benepar's model for SRC)",
+    )
+    trees.add_argument("--no-trees", action="store_true", help="give the source no trees")
+    trees.add_argument(
+        "--target-parser", metavar="NAME_OR_DIR", help="parses the training set's target side"
     )
     add_hardware(parser)
     add_max_mismatches(trees)
@@ -62,6 +75,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     vocabulary.add_argument("--joined-dictionary", action="store_true", help="one for both sides")
     vocabulary.add_argument("--srcdict", type=Path, metavar="FILE", help="your source dictionary")
     vocabulary.add_argument("--tgtdict", type=Path, metavar="FILE", help="your target dictionary")
+    vocabulary.add_argument(
+        "--like",
+        type=Path,
+        metavar="DATA",
+        help="reuse the treatment and dictionaries of a data directory or a model folder",
+    )
 
     filters = parser.add_argument_group("filters for training pairs")
     filters.add_argument(
@@ -89,8 +108,11 @@ def run(args: argparse.Namespace) -> None:
         trainpref=args.trainpref,
         validprefs=args.validpref,
         testprefs=args.testpref,
+        hold_out=args.hold_out,
         tokenized=args.tokenized,
         parser=args.parser,
+        no_trees=args.no_trees,
+        target_parser=args.target_parser,
         device=args.device,
         precision=args.precision,
         bpe_merges=args.bpe_merges,
@@ -99,6 +121,7 @@ def run(args: argparse.Namespace) -> None:
         joined_dictionary=args.joined_dictionary,
         srcdict=args.srcdict,
         tgtdict=args.tgtdict,
+        like=args.like,
         pair_filter=PairFilter(args.max_length, args.max_ratio),
         max_mismatches=args.max_mismatches,
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.text.dictionary import END, UNKNOWN, Dictionary
+from syntax_nmt.text.dictionary import END, SPECIALS, UNKNOWN, Dictionary
 
 # Magic, version, the code of the token type, sentences. Then come their sizes and byte offsets.
 _HEADER = struct.Struct("<9sQBQ")
@@ -48,14 +48,17 @@ class SentenceWriter:
         symbols = dictionary.symbols
         index = {symbol: position for position, symbol in enumerate(symbols)}
         code = _UINT16 if len(symbols) <= _MAX_UINT16_SYMBOLS else _UINT32
-        final_ids = [index.get(token, index[UNKNOWN]) for token in self._ids]
+        # A `#fairseq:overwrite` line gives a special symbol's spelling a second id, but fairseq
+        # still ends sentences, and writes unknown tokens, with the first.
+        end, unknown = SPECIALS.index(END), SPECIALS.index(UNKNOWN)
+        final_ids = [end, *(index.get(token, unknown) for token in list(self._ids)[1:])]
         tokens = np.array(final_ids, dtype=_TOKEN_TYPES[code])[np.asarray(self._tokens)]
         tokens.tofile(f"{prefix}.bin")
         sizes = np.asarray(self._sizes).astype("<i4")
         offsets = (sizes.cumsum(dtype="<i8") - sizes) * tokens.itemsize
         header = _HEADER.pack(_MAGIC, 1, code, len(sizes))
         Path(f"{prefix}.idx").write_bytes(header + sizes.tobytes() + offsets.tobytes())
-        return int(np.count_nonzero(tokens == index[UNKNOWN]))
+        return int(np.count_nonzero(tokens == unknown))
 
 
 def read_sentences(prefix: Path, dictionary: Dictionary) -> Iterator[list[str]]:

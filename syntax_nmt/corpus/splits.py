@@ -1,82 +1,43 @@
-"""Finding the files of each split, and reading them side by side."""
+"""The corpus of each split."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import zip_longest
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 from syntax_nmt.corpus.options import Options
-from syntax_nmt.errors import InputError
-from syntax_nmt.files import find_file, read_lines
-from syntax_nmt.text.normalize import check_length
+from syntax_nmt.text.parallel.corpus import Corpus, find_corpus
+from syntax_nmt.text.parallel.held_out import hold_out
 
-TRAIN = "train"
+TRAIN, VALID, TEST = "train", "valid", "test"
+SOURCE, TARGET = SIDES = (0, 1)
 
 
 @dataclass(frozen=True)
 class Split:
     name: str  # as fairseq names it: train, valid, valid1, test...
-    source: Path
-    target: Path | None  # a test set may have no reference
-    trees: Path | None
+    corpus: Corpus  # with only the trees that are wanted
+    held_out: frozenset[int] = frozenset()  # the places of the pairs that go to VALID instead
 
-    def pairs(self) -> Iterator[tuple[str, str]]:
-        """Each source line with its target line, which is empty if there is no reference."""
-        if self.target is None:
-            yield from ((line, "") for line in _checked_lines(self.source))
-            return
-        pairs = zip_longest(_checked_lines(self.source), _checked_lines(self.target))
-        shared = 0
-        for number, (source, target) in enumerate(pairs, start=1):
-            if source is not None and target is not None:
-                shared = number
-            elif (source or target or "").strip():  # blank lines at the very end shift nothing
-                longer = number + sum(1 for _ in pairs)
-                sizes = (shared, longer) if source is None else (longer, shared)
-                raise InputError(
-                    f"{self.source} has {sizes[0]:,} lines but {self.target} has {sizes[1]:,}. "
-                    "Line n of one must translate line n of the other."
-                )
-            if source is not None:
-                yield source, target or ""
-
-
-def _checked_lines(path: Path) -> Iterator[str]:
-    for number, line in enumerate(read_lines(path), start=1):
-        try:
-            check_length(line)
-        except InputError as error:
-            raise InputError(f"{path}:{number}: {error}") from None
-        yield line
+    def destination(self, place: int) -> str:
+        """The split in which the pair at this place is stored."""
+        return VALID if place in self.held_out else self.name
 
 
 def find_splits(options: Options) -> list[Split]:
     """The splits that the options name, the training set first."""
-    prefixes = {
+    names = {
         TRAIN: [options.trainpref] if options.trainpref else [],
-        "valid": options.validprefs,
-        "test": options.testprefs,
+        VALID: options.validprefs,
+        TEST: options.testprefs,
     }
     splits = []
-    for kind, of_kind in prefixes.items():
-        for index, prefix in enumerate(of_kind):
-            source, target = (f"{prefix}.{language}" for language in options.languages)
-            splits.append(
-                Split(
-                    f"{kind}{index or ''}",
-                    _require(source, kind),
-                    find_file(target) if kind == "test" else _require(target, kind),
-                    find_file(f"{source}.trees"),
-                )
+    for kind, of_kind in names.items():
+        for index, name in enumerate(of_kind):
+            corpus = find_corpus(name, options.languages, need_target=kind != TEST)
+            source_trees = None if options.no_trees else corpus.trees[SOURCE]
+            target_trees = corpus.trees[TARGET] if kind == TRAIN else None
+            split = Split(
+                f"{kind}{index or ''}", replace(corpus, trees=(source_trees, target_trees))
             )
+            if kind == TRAIN and options.hold_out:
+                split = replace(split, held_out=hold_out(corpus.pairs(), options.hold_out))
+            splits.append(split)
     return splits
-
-
-def _require(name: str, kind: str) -> Path:
-    path = find_file(name)
-    if path is None:
-        raise InputError(
-            f"{name} does not exist, nor does a .gz or .xz of it. "
-            f"--{kind}pref takes the files' path without the language suffix."
-        )
-    return path

@@ -1,57 +1,84 @@
 """What went into a split, for the user to read."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from syntax_nmt.data.graph_file import GraphWriter, TreeOrigin
-from syntax_nmt.trees.pairing import TreeReader
 
-_FAILED_PARSES_LISTED = 20
+_LINES_LISTED = 20
+_DROPPED_LINES_LISTED = 5
 
 
 @dataclass(frozen=True)
-class Side:
+class TextSummary:
     language: str
     tokens: int
     unknown: int
+
+    def __str__(self) -> str:
+        share = self.unknown / max(self.tokens, 1)
+        return f"{self.language}: {self.tokens:,} tokens, {share:.2%} unknown"
+
+
+@dataclass(frozen=True)
+class TreeSummary:
+    language: str
+    origin: TreeOrigin
+    nodes: float  # phrases, tags and tokens in a sentence
+    failed_parses: list[int]  # lines
+    mismatches: list[int]
+
+    @classmethod
+    def of(
+        cls,
+        language: str,
+        origin: TreeOrigin,
+        graphs: GraphWriter,
+        failed_parses: list[int],
+        mismatches: list[int],
+    ) -> "TreeSummary":
+        sizes = {name: len(values) for name, values in graphs.arrays().items()}
+        nodes = (sizes["labels"] + sizes["token_parents"]) / max(sizes["node_counts"], 1)
+        return cls(language, origin, nodes, failed_parses, mismatches)
+
+    def lines(self) -> list[str]:
+        source = "the parser " if self.origin.kind == "parser" else ""
+        lines = [
+            f"{self.language}: {self.nodes:.1f} nodes per sentence, "
+            f"trees from {source}{self.origin.name}"
+        ]
+        for cause, places, limit in (
+            ("failed parses", self.failed_parses, _LINES_LISTED),
+            ("mismatched trees", self.mismatches, len(self.mismatches)),
+        ):
+            if places:
+                lines.append(f"flat graphs for {cause}: {len(places):,} {_listed(places, limit)}")
+        return lines
 
 
 @dataclass
 class SplitSummary:
     name: str
-    origin: TreeOrigin
     kept: int = 0
-    nodes: int = 0  # phrases, tags and tokens
-    dropped: Counter[str] = field(default_factory=Counter)  # pairs, by reason
-    sides: list[Side] = field(default_factory=list)
-    failed_parses: list[int] = field(default_factory=list)
-    mismatches: list[int] = field(default_factory=list)
-
-    def record_graphs(self, graphs: GraphWriter, trees: TreeReader) -> None:
-        arrays = graphs.arrays()
-        self.kept = len(arrays["node_counts"])
-        self.nodes = len(arrays["labels"]) + len(arrays["token_parents"])
-        self.failed_parses = trees.failed_parses
-        self.mismatches = trees.mismatches
+    dropped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    altered: list[int] = field(default_factory=list)  # target lines that do not come back
+    texts: list[TextSummary] = field(default_factory=list)
+    trees: list[TreeSummary] = field(default_factory=list)
 
     def __str__(self) -> str:
-        lines = [f"{self.name}: {self.kept:,} pairs kept, {self.dropped.total():,} dropped"]
-        lines += [f"dropped {pairs:,}: {reason}" for reason, pairs in self.dropped.items()]
-        for side in self.sides:
-            share = side.unknown / max(side.tokens, 1)
-            lines.append(f"{side.language}: {side.tokens:,} tokens, {share:.2%} unknown")
-        source = "the parser " if self.origin.kind == "parser" else ""
-        lines.append(
-            f"{self.nodes / max(self.kept, 1):.1f} nodes per sentence, "
-            f"trees from {source}{self.origin.name}"
-        )
-        if self.failed_parses:
-            lines.append(_flat_graphs("failed parses", self.failed_parses, _FAILED_PARSES_LISTED))
-        if self.mismatches:
-            lines.append(_flat_graphs("mismatched trees", self.mismatches, len(self.mismatches)))
+        dropped = sum(map(len, self.dropped.values()))
+        lines = [f"{self.name}: {self.kept:,} pairs kept, {dropped:,} dropped"]
+        for reason, places in self.dropped.items():
+            lines += [f"dropped {len(places):,}: {reason} {_listed(places, _DROPPED_LINES_LISTED)}"]
+        lines += map(str, self.texts)
+        if self.altered:
+            lines.append(
+                f"{len(self.altered):,} target lines do not come back as written "
+                f"{_listed(self.altered, _DROPPED_LINES_LISTED)}; the default subwords lose nothing"
+            )
+        lines += (line for trees in self.trees for line in trees.lines())
         return "\n  ".join(lines)
 
 
-def _flat_graphs(cause: str, lines: list[int], limit: int) -> str:
-    listed = ", ".join(map(str, lines[:limit])) + (", ..." if len(lines) > limit else "")
-    return f"flat graphs for {cause}: {len(lines):,} (line {listed})"
+def _listed(lines: list[int], limit: int) -> str:
+    return f"(line {', '.join(map(str, lines[:limit]))}{', ...' * (len(lines) > limit)})"

@@ -78,7 +78,7 @@ class BpeDropout:
         if isinstance(subwords, SentencePiece) and not subwords.is_bpe:
             raise InputError(
                 "--bpe-dropout skips merges, and this data's SentencePiece model is a unigram "
-                "model, which has none. Preprocess without --spm-model, or with a model of type bpe."
+                "model, which has none. Preprocess without --spm-model, or with a BPE model."
             )
         self.subwords, self.rate = subwords, rate
         self._mark = CONTINUES if isinstance(subwords, Bpe) else ""  # ▁ counts as a character

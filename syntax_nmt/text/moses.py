@@ -44,6 +44,12 @@ def looks_escaped(lines: Sequence[str]) -> bool:
     return sum(map(_ends_apart, lines)) > len(lines) / 2 and any(map(is_escaped_tokens, lines))
 
 
+def looks_raw(lines: Sequence[str]) -> bool:
+    """Whether a whole text has its punctuation on its words, as no tokeniser leaves it."""
+    attached = sum(bool(_ATTACHED_PUNCTUATION.search(line)) for line in lines)
+    return attached > sum(map(_ends_apart, lines))
+
+
 def _ends_apart(line: str) -> bool:
     return line.rstrip().endswith((" .", " ?", " !"))
 

@@ -232,5 +232,10 @@ class SentencePiece(Subwords):
 def load_subwords(bpe_codes: Path | None, spm_model: Path | None) -> Subwords | None:
     """The model that the user named, if any."""
     if bpe_codes:
+        if not bpe_codes.exists() and (bpe_codes.parent / SentencePiece.file_name).exists():
+            raise InputError(
+                f"{bpe_codes} does not exist, since SentencePiece split that directory's text. "
+                f"To treat new text the same, give --like {bpe_codes.parent} in its place."
+            )
         return Bpe.load(bpe_codes)
     return SentencePiece.load(spm_model) if spm_model else None

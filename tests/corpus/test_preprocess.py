@@ -133,10 +133,10 @@ def test_training_pairs_are_dropped_from_all_files_and_other_pairs_never(text, c
 
 
 def test_a_new_test_set_with_the_codes_and_dictionaries_of_a_directory(text):
-    assert preprocess("--bpe-merges 60", destdir="first") == 0
+    assert preprocess("--tokenized --bpe-merges 60", destdir="first") == 0
     Path("valid.vi").unlink()
     options = "--bpe-codes first/bpe.codes --srcdict first/dict.en.txt --tgtdict first/dict.vi.txt"
-    assert preprocess(options, splits="--testpref ambiguous,valid") == 0
+    assert preprocess(f"--tokenized {options}", splits="--testpref ambiguous,valid") == 0
     for suffix in ("bin", "graph"):
         assert (
             contents("data")[f"test1.en-vi.en.{suffix}"]

@@ -1,0 +1,28 @@
+"""One sentence with its translation, as read from a corpus."""
+
+from typing import NamedTuple
+
+from syntax_nmt.text.normalize import normalize
+
+BLANK = "blank on one side or both"
+_EXCERPT = 100
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+    line: int  # where it starts in its file; in TMX, the number of its unit
+    fault: str | None = None  # why its sides cannot be trusted, if they cannot
+
+    @property
+    def unfit(self) -> str | None:
+        """Why nothing should be learnt from this pair, if nothing should."""
+        return self.fault or (None if normalize(self.source) and normalize(self.target) else BLANK)
+
+    def show(self, languages: tuple[str, str]) -> str:
+        """Each side under its language's code, so that swapped columns are seen at once."""
+        sides = zip(languages, map(normalize, (self.source, self.target)), strict=True)
+        return "\n".join(
+            f"  {language}: {text[:_EXCERPT]}{'...' * (len(text) > _EXCERPT)}"
+            for language, text in sides
+        )
