@@ -17,6 +17,7 @@ from syntax_nmt import register
 from syntax_nmt.data.graph_file import TreeOrigin
 from syntax_nmt.errors import InputError
 from syntax_nmt.models.base import SyntaxModel
+from syntax_nmt.modules.linear import fix_weights
 from syntax_nmt.text.dictionary import dictionary_path
 from syntax_nmt.text.pipeline import Pipeline
 
@@ -80,4 +81,5 @@ def load(directory: Path) -> ModelFolder:
         raise InputError(f"{directory} is damaged ({error!r:.300}). Copy it again.") from None
     if origin and origin.kind == "parser":
         origin = replace(origin, name=str(directory.resolve() / PARSER))
+    fix_weights(model)
     return ModelFolder(model.eval(), pipeline, origin)

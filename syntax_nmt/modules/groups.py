@@ -1,19 +1,36 @@
 """Sums, means and maxima over sets of rows, for a whole batch at once."""
 
+import logging
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-try:
-    from torch_scatter import segment_csr
-except ImportError:
-    segment_csr = None
+logger = logging.getLogger(__name__)
 
 Reduction = Literal["sum", "mean", "max"]
 SCATTER_DEVICES = {"cuda"}  # on a CPU, torch-scatter is the slower way to each reduction
+
+
+@cache
+def _segment_csr() -> Callable[..., Tensor] | None:
+    """torch-scatter's reduction, if that is installed and was built for this torch."""
+    try:
+        from torch_scatter import segment_csr
+    except ModuleNotFoundError:
+        return None
+    except (ImportError, OSError, RuntimeError) as error:
+        logger.warning(
+            "torch-scatter does not load (%s), so torch's own kernels are used. "
+            "Uninstall it, or build it again for this torch.",
+            error,
+        )
+        return None
+    return segment_csr
 
 
 @dataclass(frozen=True)
@@ -33,7 +50,7 @@ class Groups:
 
     def reduce(self, states: Tensor, reduction: Reduction) -> Tensor:
         """One vector for each set: [rows, dim] -> [sets, dim]."""
-        if segment_csr is not None and states.device.type in SCATTER_DEVICES:
+        if states.device.type in SCATTER_DEVICES and (segment_csr := _segment_csr()):
             gathered = states.float().index_select(0, self.members)
             return segment_csr(gathered, self.offsets, reduce=reduction).to(states.dtype)
         if reduction == "max":

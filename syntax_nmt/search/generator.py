@@ -9,6 +9,8 @@ from fairseq.search import BeamSearch
 from fairseq.sequence_generator import SequenceGenerator, SequenceGeneratorWithAlignment
 from torch import Tensor
 
+from syntax_nmt.errors import InputError
+from syntax_nmt.modules.linear import fixed_weights
 from syntax_nmt.modules.records import map_tensors, select_rows
 from syntax_nmt.search.beam import Hypotheses, Rules, beam_search
 
@@ -107,7 +109,8 @@ class SourceAwareGenerator(SequenceGenerator):
         return super()._generate(sample, *args, **kwargs)
 
     def _generate(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Translations:
-        translations = self.search_batch(sample, *args, **kwargs)
+        with fixed_weights(self.model):
+            translations = self.search_batch(sample, *args, **kwargs)
         for row in (sample["net_input"]["src_lengths"] == 1).nonzero()[:, 0].tolist():
             for hypothesis in translations[row]:
                 hypothesis["tokens"] = hypothesis["tokens"][-1:]
@@ -154,4 +157,9 @@ class FastGenerator(SourceAwareGenerator):
         with torch.inference_mode():
             ensemble = Ensemble(self.model.models, sample["net_input"], self.temperature)
             found = beam_search(ensemble, limits, rules)
+        if not found.lengths[:, 0].all():
+            raise InputError(
+                "The model's scores are not numbers, so its training has diverged. "
+                "Take an earlier checkpoint, or train with a lower --lr."
+            )
         return _as_fairseq_output(found)

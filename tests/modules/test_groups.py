@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 import torch
 
@@ -25,3 +27,15 @@ def test_reductions_and_their_gradients_equal_a_loop(reduction, with_scatter, mo
     torch.testing.assert_close(fast, slow)
     direction = torch.randn_like(fast)
     torch.testing.assert_close(*(torch.autograd.grad(x, states, direction) for x in (fast, slow)))
+
+
+def test_a_torch_scatter_built_for_another_torch_is_passed_over(tmp_path, monkeypatch, caplog):
+    (tmp_path / "torch_scatter.py").write_text("raise OSError('undefined symbol: _ZN5torch')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "torch_scatter", raising=False)
+    monkeypatch.setattr(groups, "_segment_csr", groups._segment_csr.__wrapped__)
+    pair = Groups.from_pairs(torch.tensor([0, 0]), torch.tensor([0, 1]), 1)
+    assert pair.reduce(torch.eye(2), "sum").tolist() == [[1, 1]] and not caplog.text
+    monkeypatch.setattr(groups, "SCATTER_DEVICES", {"cpu"})
+    assert pair.reduce(torch.eye(2), "sum").tolist() == [[1, 1]]
+    assert "undefined symbol" in caplog.text

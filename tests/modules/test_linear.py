@@ -1,8 +1,11 @@
+import copy
+import pickle
+
 import pytest
 import torch
 import torch.nn.functional as F
 
-from syntax_nmt.modules.linear import Linear
+from syntax_nmt.modules.linear import Linear, fixed_weights
 from syntax_nmt.modules.precision import compute_dtype
 
 
@@ -27,15 +30,43 @@ def test_bf16_inputs_leave_the_weights_and_their_gradients_in_fp32():
     torch.testing.assert_close(layer.weight.grad[0], inputs.sum((0, 1)), atol=0.05, rtol=0.05)
 
 
+def test_a_pass_that_skips_the_weight_leaves_nothing_behind():
+    layer, inputs = Linear(6, 6), torch.randn(4, 6, requires_grad=True)
+    gradients = []
+    for step in (layer.bind(torch.float32), lambda x: F.linear(x, layer.weight, layer.bias)):
+        first = step(inputs).tanh()
+        torch.autograd.grad(step(first).sum(), inputs, retain_graph=True)
+        gradients.append(torch.autograd.grad(first.sum(), list(layer.parameters())))
+    torch.testing.assert_close(*gradients)
+
+
 @torch.no_grad()
 def test_the_kept_weight_is_never_stale():
     layer, inputs = Linear(8, 3).eval(), torch.randn(2, 8)
-    layer(inputs)
-    layer.load_state_dict(Linear(8, 3).state_dict())
-    torch.testing.assert_close(layer(inputs), F.linear(inputs, layer.weight, layer.bias))
-    layer.train()
+
+    def check():
+        torch.testing.assert_close(layer(inputs), F.linear(inputs, layer.weight, layer.bias))
+
+    check()
     layer.weight.data.mul_(2)  # as fairseq's optimizers do, unseen by torch's version counter
-    torch.testing.assert_close(layer.eval()(inputs), F.linear(inputs, layer.weight, layer.bias))
+    check()
+    with fixed_weights(layer):
+        assert layer.bind(torch.float32) is layer.bind(torch.float32)
+        layer.bias.add_(1)
+        check()
+        layer.load_state_dict(Linear(8, 3).state_dict())
+        check()
+    layer.weight.data.mul_(2)
+    check()
+
+
+@torch.no_grad()
+def test_a_layer_that_keeps_its_weight_can_be_copied_and_pickled():
+    layer, inputs = Linear(8, 3).eval(), torch.randn(2, 8)
+    layer.fix()
+    outputs = layer(inputs)
+    for twin in (copy.deepcopy(layer), pickle.loads(pickle.dumps(layer))):
+        assert torch.equal(twin(inputs), outputs)
 
 
 @pytest.mark.parametrize("precision", ["auto", "fp32"])
