@@ -16,6 +16,7 @@ def collate_graphs(parts: Sequence[PackedGraphs]) -> dict[str, Tensor]:
     """The fields of a Forest, as a plain dict because fairseq moves no dataclass to the GPU.
 
     The sentences are those of the parts, in order. In each, the labelled nodes precede the tokens.
+    Where the leaves have word states, those are under "states", token after token.
     """
     graphs = PackedGraphs.joined(parts)
     node_counts, token_counts = graphs.node_counts, graphs.token_counts
@@ -30,12 +31,15 @@ def collate_graphs(parts: Sequence[PackedGraphs]) -> dict[str, Tensor]:
     parents = np.empty_like(sentences)
     parents[~is_token] = np.maximum(graphs.parents, 0)
     parents[is_token] = graphs.token_parents
-    return {
+    tensors = {
         "labels": torch.from_numpy(labels),
         "positions": torch.from_numpy(positions),
         "parents": torch.from_numpy(parents + roots),
         "sentences": torch.from_numpy(sentences),
     }
+    if graphs.states:
+        tensors["states"] = torch.from_numpy(graphs.states.vectors())
+    return tensors
 
 
 def cap_nodes(batch: np.ndarray, node_counts: np.ndarray, max_nodes: int) -> list[np.ndarray]:

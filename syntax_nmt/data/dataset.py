@@ -1,18 +1,22 @@
 """A fairseq language-pair dataset whose batches carry the source's graphs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from fairseq.data import BaseWrapperDataset, LanguagePairDataset
 
 from syntax_nmt.data.batching import cap_nodes, collate_graphs
-from syntax_nmt.data.graph_file import PackedGraphs
-from syntax_nmt.trees.graph import ROOT, Graph
+from syntax_nmt.data.graph_file import PackedGraphs, ranges, starts_of
+from syntax_nmt.data.state_file import STATES, TokenStates, map_states
+from syntax_nmt.trees.graph import Graph
 
 
 class Graphs(Protocol):
-    """The graphs of a set of sentences: a GraphFile, PackedGraphs, a GraphList or FlatGraphs."""
+    """The graphs of a set of sentences, on disk or in memory."""
 
     @property
     def node_counts(self) -> np.ndarray: ...
@@ -39,9 +43,29 @@ class FlatGraphs:
         self.node_counts = np.ones(len(sizes), dtype=np.int64)
 
     def gather(self, ids: np.ndarray) -> PackedGraphs:
-        tokens, roots = self.sizes[ids].astype(np.int64) - 1, np.zeros(len(ids), np.int64)
-        parents = np.zeros(tokens.sum(), np.int64)
-        return PackedGraphs((ROOT,), roots + 1, tokens, roots, roots - 1, parents)
+        return PackedGraphs.flat(self.sizes[ids] - 1)
+
+
+class WithStates:
+    """Graphs whose leaves carry the word states that are stored for their text."""
+
+    def __init__(self, graphs: Graphs, sizes: np.ndarray, prefix: Path) -> None:
+        STATES.check_text(prefix)
+        self.graphs, self.node_counts, self.prefix = graphs, graphs.node_counts, prefix
+        self.starts = starts_of(sizes - 1)
+
+    def gather(self, ids: np.ndarray) -> PackedGraphs:
+        graphs = self.graphs.gather(ids)
+        tokens = ranges(self.starts[ids], graphs.token_counts)
+        return replace(graphs, states=self._states[tokens])
+
+    @cached_property
+    def _states(self) -> TokenStates:
+        return map_states(self.prefix)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A data worker maps the file itself."""
+        return {name: value for name, value in vars(self).items() if name != "_states"}
 
 
 class GraphPairDataset(BaseWrapperDataset):
@@ -77,7 +101,10 @@ class GraphPairDataset(BaseWrapperDataset):
 
         The multiple is always 1: with any other, fairseq-fixed drops the last sentences.
         """
-        batches = self.dataset.batch_by_size(indices, max_tokens, max_sentences, 1)
+        # fairseq fails on a sentence over --max-tokens. It gets a batch to itself.
+        long = self.dataset.num_tokens_vec(indices) > (max_tokens or np.inf)
+        batches = self.dataset.batch_by_size(indices[~long], max_tokens, max_sentences, 1)
+        batches = [*batches, *indices[long, None]]
         labelled = np.concatenate([shard.node_counts for shard in self.shards])
         nodes = labelled + self.dataset.src_sizes - 1
         return [part for batch in batches for part in cap_nodes(batch, nodes, self.max_nodes)]

@@ -1,11 +1,5 @@
-"""The graphs of one split on disk, beside the source's .bin and .idx.
+"""The graphs of one split, in memory and on disk beside the .bin and .idx of their text."""
 
-A file is MAGIC, the size of a JSON header as four bytes, the header, and the arrays that it lists.
-Each array is little-endian, of the smallest unsigned type that fits, and starts at a multiple of 8.
-"""
-
-import json
-import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,23 +7,22 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from syntax_nmt.errors import InputError
-from syntax_nmt.files import atomic_file
+from syntax_nmt.data.array_file import ArrayFormat, narrowed
+from syntax_nmt.data.state_file import TokenStates
 from syntax_nmt.trees.graph import ROOT, Graph
 
-MAGIC = b"SYNGRAPH"
-FORMAT_VERSION = 1
-_ALIGNMENT = 8
-_REMEDY = "Make it with `syntax-nmt add-trees`, or run `syntax-nmt preprocess` again."
-
-
-def graph_path(prefix: str | Path) -> Path:
-    """The graph file for a source prefix such as DATA/train.en-vi.en."""
-    return Path(f"{prefix}.graph")
+GRAPHS = ArrayFormat(
+    "graph",
+    b"SYNGRAPH",
+    1,
+    "trees",
+    "Make it with `syntax-nmt add-trees`, or run `syntax-nmt preprocess` again.",
+)
+graph_path = GRAPHS.path
 
 
 @dataclass(frozen=True)
@@ -52,6 +45,16 @@ class PackedGraphs:
     labels: np.ndarray  # [nodes], indices into label_names
     parents: np.ndarray  # [nodes], -1 for a root
     token_parents: np.ndarray  # [tokens]
+    states: TokenStates | None = None  # they travel with the leaves
+
+    @classmethod
+    def flat(cls, token_counts: np.ndarray, states: TokenStates | None = None) -> "PackedGraphs":
+        """One root over the tokens of each sentence."""
+        zeros = np.zeros(len(token_counts), np.int64)
+        parents = np.zeros(token_counts.sum(), np.int64)
+        return cls(
+            (ROOT,), zeros + 1, token_counts.astype(np.int64), zeros, zeros - 1, parents, states
+        )
 
     @classmethod
     def from_graphs(cls, graphs: Sequence[Graph]) -> "PackedGraphs":
@@ -59,7 +62,7 @@ class PackedGraphs:
         for graph in graphs:
             writer.add(graph)
         arrays = {name: values.astype(np.int64) for name, values in writer.arrays().items()}
-        return cls(writer.label_names, **arrays)
+        return cls(writer.label_names, states=None, **arrays)
 
     @classmethod
     def joined(cls, parts: Sequence["PackedGraphs"]) -> "PackedGraphs":
@@ -71,7 +74,9 @@ class PackedGraphs:
             for name in ("node_counts", "token_counts", "parents", "token_parents")
         }
         labels = [np.array([numbers[n] for n in part.label_names])[part.labels] for part in parts]
-        return cls(tuple(names), labels=np.concatenate(labels), **arrays)
+        states = [part.states for part in parts if part.states]
+        joined = TokenStates.joined(states) if states else None
+        return cls(tuple(names), labels=np.concatenate(labels), states=joined, **arrays)
 
     @cached_property
     def _starts(self) -> tuple[np.ndarray, np.ndarray]:
@@ -98,6 +103,7 @@ class PackedGraphs:
             labels=self.labels[nodes].astype(np.int64),
             parents=self.parents[nodes].astype(np.int64),
             token_parents=self.token_parents[tokens].astype(np.int64),
+            states=self.states and self.states[tokens],
         )
 
 
@@ -137,60 +143,30 @@ class GraphWriter:
         """Write the file for the .bin and .idx that are already at `prefix`."""
         arrays = self.arrays()
         arrays["parents"] = arrays["parents"] + 1  # stored unsigned
-        for name, values in arrays.items():
-            arrays[name] = values.astype(
-                np.min_scalar_type(values.max(initial=0)).newbyteorder("<")
-            )
-        header = {
-            "version": FORMAT_VERSION,
-            "text_checksum": _text_checksum(prefix),
-            "origin": asdict(origin),
-            "labels": self.label_names,
-            "arrays": [[name, values.dtype.str, len(values)] for name, values in arrays.items()],
-        }
-        encoded = json.dumps(header).encode()
-        with atomic_file(graph_path(prefix), "wb") as stream:
-            stream.write(MAGIC + len(encoded).to_bytes(4, "little") + encoded)
-            for values in arrays.values():
-                stream.write(bytes(-stream.tell() % _ALIGNMENT))
-                stream.write(values.tobytes())
+        header = {"origin": asdict(origin), "labels": self.label_names}
+        GRAPHS.write(prefix, header, {name: narrowed(values) for name, values in arrays.items()})
 
 
 class GraphFile:
     """A graph file, memory-mapped, and checked against the text beside it."""
 
     def __init__(self, prefix: str | Path) -> None:
-        self.path = graph_path(prefix)
-        header = self._map()
-        if header["text_checksum"] != _text_checksum(prefix):
-            raise InputError(
-                f"{self.path} was made for other text than {prefix}.bin, which has been "
-                f"replaced or binarized again since. {_REMEDY}"
-            )
+        self.__setstate__(Path(prefix))
+        GRAPHS.check_text(prefix)
 
-    def _map(self) -> dict[str, Any]:
-        header, offset = _read_header(self.path)
-        content = np.asarray(np.memmap(self.path, dtype=np.uint8, mode="r"))
-        arrays: dict[str, np.ndarray] = {}
-        for name, dtype, length in header["arrays"]:
-            start = offset + -offset % _ALIGNMENT
-            offset = start + length * np.dtype(dtype).itemsize
-            if offset > len(content):
-                raise InputError(f"{self.path} is cut short, as by a broken copy. {_REMEDY}")
-            arrays[name] = content[start:offset].view(dtype)
+    def __getstate__(self) -> Path:
+        return self.prefix
+
+    def __setstate__(self, prefix: Path) -> None:
+        header, arrays = GRAPHS.map(prefix)
+        self.prefix = prefix
         self.labels: tuple[str, ...] = tuple(header["labels"])
         self.origin = TreeOrigin(**header["origin"])
         self.node_counts: np.ndarray = arrays.pop("node_counts").astype(np.int64)
         self.token_counts: np.ndarray = arrays.pop("token_counts").astype(np.int64)
-        self._stored = PackedGraphs(self.labels, self.node_counts, self.token_counts, **arrays)
-        return header
-
-    def __getstate__(self) -> Path:
-        return self.path
-
-    def __setstate__(self, path: Path) -> None:
-        self.path = path
-        self._map()
+        self._stored = PackedGraphs(
+            self.labels, self.node_counts, self.token_counts, states=None, **arrays
+        )
 
     def __len__(self) -> int:
         return len(self.node_counts)
@@ -206,7 +182,7 @@ class GraphFile:
 
 def read_origin(prefix: str | Path) -> TreeOrigin:
     """Where a split's trees came from, without reading its text."""
-    return TreeOrigin(**_read_header(graph_path(prefix))[0]["origin"])
+    return TreeOrigin(**GRAPHS.header(prefix)["origin"])
 
 
 def starts_of(lengths: np.ndarray) -> np.ndarray:
@@ -217,32 +193,3 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The ranges start..start+length, end to end."""
     return np.arange(lengths.sum()) + np.repeat(starts - starts_of(lengths), lengths)
-
-
-def _read_header(path: Path) -> tuple[dict[str, Any], int]:
-    """The header, and where it ends."""
-    if not path.exists():
-        raise InputError(f"{path} is missing, so this split has no trees. {_REMEDY}")
-    damaged = InputError(f"{path} is cut short or is not a graph file. {_REMEDY}")
-    with path.open("rb") as stream:
-        if stream.read(len(MAGIC)) != MAGIC:
-            raise damaged
-        try:
-            header = json.loads(stream.read(int.from_bytes(stream.read(4), "little")))
-        except ValueError:
-            raise damaged from None
-        if header["version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {header['version']}, and this syntax-nmt reads up to "
-                f"{FORMAT_VERSION}. Upgrade syntax-nmt."
-            )
-        return header, stream.tell()
-
-
-def _text_checksum(prefix: str | Path) -> int:
-    checksum = 0
-    for suffix in (".idx", ".bin"):
-        with Path(f"{prefix}{suffix}").open("rb") as stream:
-            while block := stream.read(1 << 20):
-                checksum = zlib.crc32(block, checksum)
-    return checksum

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from fairseq.data import LanguagePairDataset
 
-from syntax_nmt.data.dataset import FlatGraphs, Graphs
+from syntax_nmt.data.dataset import Graphs
 from syntax_nmt.data.graph_file import PackedGraphs, starts_of
 from syntax_nmt.exchange.sites import Sites, find_sites, link_words, no_nodes
 from syntax_nmt.exchange.splicing import Pairs, Parts, Text, splice
@@ -21,29 +21,31 @@ TOKENS_PER_EXCHANGE = 8
 class SubtreeExchange:
     """A training set with its linked constituents.
 
-    They come from the source's trees, or else from the target's, or else are any linked spans. In
-    the last two cases the source's graphs are flat.
+    They come from the trees of one `side`, or with "none" are any linked spans. Only the source's
+    own constituents leave its trees whole; otherwise its graphs become flat.
     """
 
     def __init__(
         self,
         pairs: LanguagePairDataset,
         marks: str | None,
-        source_trees: Sequence[Graphs] = (),
-        target_trees: Sequence[Graphs] = (),
+        side: str,
+        source_graphs: Sequence[Graphs],
+        target_graphs: Sequence[Graphs] = (),
     ) -> None:
-        source, target = Text.of(pairs.src), Text.of(pairs.tgt)
-        graphs = _joined(source_trees or [FlatGraphs(source.sizes)])
+        source, target, graphs = Text.of(pairs.src), Text.of(pairs.tgt), _joined(source_graphs)
+        if side != "source":
+            graphs = PackedGraphs.flat(graphs.token_counts, graphs.states)
         self.pairs = Pairs(source, target, graphs)
         one = Words.of(source, pairs.src_dict.symbols, marks)
         other = Words.of(target, pairs.tgt_dict.symbols, marks)
-        if source_trees or not target_trees:
-            self.sites = _sites(one, other, graphs if source_trees else None)
-        else:
-            mirrored = _sites(other, one, _joined(target_trees))
+        if side == "target":
+            mirrored = _sites(other, one, _joined(target_graphs))
             found = mirrored.parts
             parts = Parts(found.sentences, found.target, found.source, no_nodes(found.sentences))
             self.sites = Sites(parts, mirrored.kinds)
+        else:
+            self.sites = _sites(one, other, graphs if side == "source" else None)
         logger.info("%s linked spans can be exchanged", f"{len(self.sites.parts):,}")
 
     def apply(

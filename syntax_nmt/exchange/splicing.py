@@ -133,5 +133,6 @@ def splice(pairs: Pairs, holes: Parts, fillers: Parts) -> Pairs:
             graphs.labels[nodes.origins],
             parents,
             new_parents(old_token_parents[tokens], source.fillers[is_token], token_counts),
+            graphs.states and graphs.states[tokens],
         ),
     )

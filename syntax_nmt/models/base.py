@@ -20,6 +20,7 @@ from syntax_nmt.modules.labels import LabelEmbedding
 from syntax_nmt.modules.linear import Linear
 from syntax_nmt.modules.precision import compute_dtype
 from syntax_nmt.modules.records import select_rows
+from syntax_nmt.modules.state_input import StateInput
 from syntax_nmt.modules.transforms import build_transforms, flatten
 from syntax_nmt.modules.tree_input import FORMS, TreeInput
 
@@ -62,6 +63,9 @@ class SyntaxModelConfig(FairseqDataclass):
     graph_context: bool = option(False, "nodes start from the encoder's states over their words")
     tree_input: TREE_INPUTS = option("none", "add each subword's tag, or its phrases too, to it")
     no_graph_attention: bool = option(False, "leave out the graph encoder and its attention")
+    word_states: bool = option(False, "add the states that `syntax-nmt add-states` stored")
+    state_dim: int = option(0, "their width; the task sets it")
+    state_fingerprint: str = option("", "their encoder; the task sets it")
     dropout: float = option(0.3, "dropout rate")
     word_dropout: float = option(0.0, "the share of input tokens that training reads as <unk>")
     encoder_embed_dim: int = option(512, "width of the source embeddings")
@@ -118,7 +122,7 @@ def _drop_words(tokens: Tensor, rate: float, dictionary: Dictionary) -> Tensor:
 def _forest(graph: dict[str, Tensor] | None) -> Forest:
     if graph is None:
         raise InputError("This model reads trees. Run it with --task syntax_translation.")
-    return Forest(**graph)
+    return Forest.of(graph)
 
 
 class SyntaxEncoder(FairseqEncoder):
@@ -132,7 +136,9 @@ class SyntaxEncoder(FairseqEncoder):
         self.dropout = Dropout(cfg.dropout)
         self.precision = "auto"
         self.flat = cfg.graph_mode == "flat"
-        self.graph_encoder = self.tree_input = None
+        self.graph_encoder = self.tree_input = self.state_input = None
+        if cfg.word_states:
+            self.state_input = StateInput(cfg.state_dim, embedding.embedding_dim, cfg.dropout)
         if cfg.graph_mode != "none" and cfg.tree_input != "none":
             self.tree_input = TreeInput(str(cfg.tree_input), embedding.embedding_dim)
         if node_dim(cfg):
@@ -168,6 +174,12 @@ class SyntaxEncoder(FairseqEncoder):
         if self.tree_input is not None:
             forest = _forest(graph)
             added = self.tree_input(flatten(forest) if self.flat else forest, tokens, dtype)
+        if self.state_input is not None:
+            if graph is None or "states" not in graph:
+                raise InputError("This model reads word states. Use syntax_nmt.Translator.")
+            is_word = torch.arange(tokens.size(1), device=tokens.device) < src_lengths[:, None] - 1
+            states = self.state_input(graph["states"], is_word, dtype)
+            added = states if added is None else added + states
         source, last = self.encode(tokens, padding, dtype, added)
         if self.graph_encoder is not None:
             encoded_graph = self.graph_encoder(_forest(graph), tokens, source)

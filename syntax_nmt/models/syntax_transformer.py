@@ -33,7 +33,7 @@ STOCK_NAMES = (
 )
 # The weights through which the parts that stock fairseq lacks reach the output.
 SILENCED = re.compile(
-    r"encoder\.tree_input\.output|"
+    r"encoder\.(tree|state)_input\.output|"
     r"decoder\.(summary|context_readout|vocabulary\.bias|.*attentions\.1\.output)"
 )
 # Stock options that change the result without changing the shape of any weight.

@@ -1,7 +1,8 @@
 """The trees of a batch, packed into flat tensors."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 
 import torch
 from torch import Tensor
@@ -23,6 +24,11 @@ class Forest:
     positions: Tensor  # [nodes], a token's place in its sentence; -1 for a labelled node
     parents: Tensor  # [nodes], an index into the nodes; a root is its own parent
     sentences: Tensor  # [nodes], the row of the batch
+
+    @classmethod
+    def of(cls, tensors: Mapping[str, Tensor]) -> "Forest":
+        """From the dict in which a batch carries it."""
+        return cls(*(tensors[field.name] for field in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.parents)

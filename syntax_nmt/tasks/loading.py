@@ -12,12 +12,12 @@ from fairseq.tasks.translation import TranslationConfig
 
 from syntax_nmt.data.batching import MAX_NODES
 from syntax_nmt.data.bpe_dropout import BpeDropout
-from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset, Graphs
+from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset, Graphs, WithStates
 from syntax_nmt.data.graph_file import GraphFile, graph_path
+from syntax_nmt.data.state_file import STATES, read_state_origin
 from syntax_nmt.errors import InputError
-from syntax_nmt.models.base import SyntaxModel, option
+from syntax_nmt.models.base import SyntaxModel, SyntaxModelConfig, option
 from syntax_nmt.text.pipeline import Pipeline
-from syntax_nmt.text.subwords import Bpe
 from syntax_nmt.trees.graph import ROOT
 
 if TYPE_CHECKING:
@@ -35,12 +35,27 @@ class LoadingConfig(TranslationConfig):
     upsample_primary: int = option(1, "how often train repeats beside train1, train2, ...")
 
 
+@dataclass(frozen=True)
+class _Part:
+    """One binarized file of a split."""
+
+    prefix: Path
+    sizes: np.ndarray
+
+    @property
+    def has_trees(self) -> bool:
+        return graph_path(self.prefix).exists()
+
+
 class Loader:
     """The splits of the data directories, with as much of the trees as the models read."""
 
     def __init__(
         self, cfg: LoadingConfig, directories: Sequence[Path], pipeline: Pipeline, seed: int
     ) -> None:
+        for name in ("bpe_dropout", "subtree_exchange"):
+            if not 0 <= getattr(cfg, name) <= 1:
+                raise InputError(f"--{name.replace('_', '-')} is a rate between 0 and 1.")
         self.cfg, self.directories, self.pipeline, self.seed = cfg, directories, pipeline, seed
         self.models: list[SyntaxModel] = []  # those built so far
         self._exchanges: dict[Path, SubtreeExchange] = {}
@@ -60,65 +75,82 @@ class Loader:
                 labels.update(GraphFile(path.with_suffix("")).labels)
         return labels
 
+    def describe_states(self, model: SyntaxModelConfig) -> None:
+        """Tell a new model, and through it its checkpoints, which word states it learns from."""
+        prefix = self._prefix(self.directories[0], self.cfg.train_subset, self.cfg.source_lang)
+        origin = read_state_origin(prefix)
+        model.state_dim, model.state_fingerprint = origin.dim, origin.fingerprint
+
     def load(self, pairs: LanguagePairDataset, split: str, epoch: int) -> GraphPairDataset:
         training = split == self.cfg.train_subset
         directory = self.directories[(epoch - 1) % len(self.directories) if training else 0]
-        shards = self._trees(pairs.src, directory, split, self.cfg.source_lang)
+        parts = self._parts(pairs.src, directory, split, self.cfg.source_lang)
+        shards = [self._graphs(part) for part in parts]
         if training and self.cfg.subtree_exchange:
             if directory not in self._exchanges:
                 self._exchanges[directory] = self._exchange(pairs, directory, shards)
             # The last number keeps these draws apart from BPE-dropout's.
             rng = np.random.default_rng([self.seed, epoch, 1])
             pairs, shards = self._exchanges[directory].apply(pairs, self.cfg.subtree_exchange, rng)
-        shards = shards or [FlatGraphs(pairs.src_sizes)]
         if training and self.cfg.bpe_dropout:
-            pairs, shards = self._bpe_dropout(epoch).apply(pairs, shards)
+            dropout = BpeDropout(self.pipeline.subwords, self.cfg.bpe_dropout, self.seed, epoch)
+            pairs, shards = dropout.apply(pairs, shards)
         return GraphPairDataset(pairs, shards, self.cfg.max_nodes)
 
-    def _trees(self, text: Any, directory: Path, split: str, language: str) -> list[Graphs]:
-        """The graphs of a side's parts (train, train1, ...), or none if they are not all there."""
-        repeats = text.sample_ratios if isinstance(text, ConcatDataset) else [1]
-        prefixes = [
-            self._prefix(directory, f"{split}{number or ''}", language)
-            for number, count in enumerate(repeats)
-            for _ in range(count)
+    def _parts(self, text: Any, directory: Path, split: str, language: str) -> list[_Part]:
+        """The files that fairseq joined into this text (train, train1, ...), repeats included."""
+        parts = [(text, 1)]
+        if isinstance(text, ConcatDataset):
+            parts = list(zip(text.datasets, text.sample_ratios, strict=True))
+        return [
+            _Part(self._prefix(directory, f"{split}{number or ''}", language), part.sizes)
+            for number, (part, repeats) in enumerate(parts)
+            for _ in range(repeats)
         ]
-        needed = language == self.cfg.source_lang and (self.reads_trees or not self.models)
-        if needed or all(graph_path(prefix).exists() for prefix in prefixes):
-            return [GraphFile(prefix) for prefix in prefixes]
-        return []
+
+    def _graphs(self, part: _Part) -> Graphs:
+        needed = self.reads_trees or not self.models
+        graphs: Graphs = (
+            GraphFile(part.prefix) if needed or part.has_trees else FlatGraphs(part.sizes)
+        )
+        wanted = {model.cfg.state_fingerprint for model in self.models if model.cfg.word_states}
+        if not wanted:
+            return graphs
+        origin = read_state_origin(part.prefix)
+        if wanted != {origin.fingerprint}:
+            raise InputError(
+                f"{STATES.path(part.prefix)} holds the states of {origin.name}, and the model "
+                "learnt from another encoder's. Run `syntax-nmt add-states` with that one."
+            )
+        return WithStates(graphs, part.sizes, part.prefix)
 
     def _exchange(
-        self, pairs: LanguagePairDataset, directory: Path, source_trees: list[Graphs]
+        self, pairs: LanguagePairDataset, directory: Path, shards: list[Graphs]
     ) -> "SubtreeExchange":
         from syntax_nmt.exchange.exchange import SubtreeExchange  # the aligner imports numba
 
-        if not 0 < self.cfg.subtree_exchange <= 1:
-            raise InputError("--subtree-exchange is a share between 0 and 1, such as 0.7.")
-        target_trees = self._trees(
-            pairs.tgt, directory, self.cfg.train_subset, self.cfg.target_lang
-        )
-        available = {"source": source_trees, "target": target_trees}
-        side = str(self.cfg.exchange_trees)
+        cfg = self.cfg
+        parts = {
+            "source": self._parts(pairs.src, directory, cfg.train_subset, cfg.source_lang),
+            "target": self._parts(pairs.tgt, directory, cfg.train_subset, cfg.target_lang),
+        }
+        possible = [side for side in parts if all(part.has_trees for part in parts[side])]
+        possible.append("none")
+        side = str(cfg.exchange_trees)
         if side == "auto":
-            flat = any(model.encoder.flat for model in self.models)
-            side = next((name for name in available if available[name] and not flat), "none")
+            side = "none" if any(model.encoder.flat for model in self.models) else possible[0]
         if self.reads_trees and side != "source":
             raise InputError(
                 f"--exchange-trees {side} would break the source trees that this model reads. "
                 "Leave it out, or add --graph-mode none."
             )
-        if side != "none" and not available[side]:
+        if side not in possible:
             raise InputError(
                 f"--exchange-trees {side} needs trees of the {side} side of the training set, and "
                 f"{directory} has none. Add them with `syntax-nmt add-trees`."
             )
-        return SubtreeExchange(
-            pairs,
-            self.pipeline.post_process,
-            source_trees if side == "source" else [],
-            target_trees if side == "target" else [],
-        )
+        target = [GraphFile(part.prefix) for part in parts["target"] if side == "target"]
+        return SubtreeExchange(pairs, self.pipeline.post_process, side, shards, target)
 
     def _prefix(self, directory: Path, split: str, language: str) -> Path:
         source, target = self.cfg.source_lang, self.cfg.target_lang
@@ -126,13 +158,3 @@ class Loader:
         if Path(f"{reverse}.idx").exists():
             return reverse
         return directory / f"{split}.{source}-{target}.{language}"
-
-    def _bpe_dropout(self, epoch: int) -> BpeDropout:
-        if not 0 < self.cfg.bpe_dropout <= 1:
-            raise InputError("--bpe-dropout is a rate between 0 and 1, such as 0.1.")
-        if not isinstance(self.pipeline.subwords, Bpe):
-            raise InputError(
-                f"--bpe-dropout needs BPE codes, and {self.directories[0]} has none. If BPE split "
-                "its text, record them with `syntax-nmt add-trees --bpe-codes FILE`."
-            )
-        return BpeDropout(self.pipeline.subwords, self.cfg.bpe_dropout, self.seed, epoch)
