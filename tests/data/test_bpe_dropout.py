@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 
 from syntax_nmt.data.bpe_dropout import BpeDropout
 from syntax_nmt.data.dataset import GraphList, GraphPairDataset
-from syntax_nmt.text.subwords import Bpe
+from syntax_nmt.errors import InputError
+from syntax_nmt.text.lossless import Lossless
+from syntax_nmt.text.subwords import BPE as BPE_MARKS
+from syntax_nmt.text.subwords import Bpe, Subwords
 from syntax_nmt.trees.graph import Graph
 from tests.forests import graph_tensors, random_graph
 
@@ -84,3 +87,29 @@ def test_seed_and_epoch_alone_decide_the_split():
     )
     assert np.array_equal(first, again) and not any(np.array_equal(first, x) for x in others)
     assert random.getstate() == state
+
+
+def test_lossless_pieces_spell_the_same_text_and_keep_their_words():
+    words = ["abab,", "(abc)", "a\xa0b", "éab", "<unk>", "ab▁ab"]
+    model, symbols = Lossless.learn({"abab": 3, "abc,": 2}, 20), Dictionary()
+    for piece in model.pieces:
+        symbols.add_symbol(piece)
+    pieces = model.split(words)
+    word_of = np.cumsum(model.word_starts(pieces))
+    old = [symbols.encode_line(" ".join(pieces), add_if_not_exist=False)] * 20
+    new, again, later = (
+        BpeDropout(model, 0.3, 1, epoch).resplit(old, symbols) for epoch in (1, 1, 2)
+    )
+    assert np.array_equal(new.tokens, again.tokens) and not np.array_equal(new.tokens, later.tokens)
+    assert new.sizes.max() > len(old[0])
+    for index, start in enumerate(new.starts):
+        tokens = symbols.string(new[index]).split()
+        assert model.join(tokens) == words
+        origins = new.origins[start : start + len(tokens)]
+        assert np.array_equal(word_of[origins], np.cumsum(model.word_starts(tokens)))
+
+
+@pytest.mark.parametrize("subwords", [Subwords(), Subwords(BPE_MARKS)])
+def test_text_without_its_subword_model_is_refused(subwords):
+    with pytest.raises(InputError, match="needs the BPE codes or the SentencePiece model"):
+        BpeDropout(subwords, 0.1, 1, 1)

@@ -45,3 +45,12 @@ def test_another_kind_of_file_is_refused(tmp_path, model):
 def test_a_very_long_word_survives():
     bpe = Bpe([("a", "b")])
     assert bpe.join(bpe.split(["ab" * 2000])) == ["ab" * 2000]
+
+
+@given(st.lists(st.text("a@", min_size=1, max_size=5), max_size=5))
+def test_words_that_look_like_subwords_are_words(words):
+    bpe = Bpe([("@", "@</w>"), ("a", "@@</w>"), ("a", "a")])
+    pieces = bpe.split(words)
+    assert bpe.join(pieces) == words
+    assert pieces == [piece for word in words for piece in bpe.split([word])]
+    assert sum(bpe.word_starts(pieces)) == len(words)

@@ -14,6 +14,7 @@ from syntax_nmt.text.parallel.languages import (
     is_same_code,
     named_language,
 )
+from syntax_nmt.text.parallel.pair import UNNAMED
 
 Row = Sequence[str]
 
@@ -23,6 +24,7 @@ _ROLES = (
     frozenset({"target", "tgt", "trg", "translation", "translated", "reference", "output"}),
 )
 _FILLERS = frozenset({"text", "texts", "sentence", "sentences", "segment", "phrase"})
+_COUNTERS = frozenset({"id", "no", "nr"})
 _PADDING = "|".join(_FILLERS.union(*_ROLES))
 _AROUND_NAME = re.compile(rf"^(?:(?:{_PADDING})[\W_]+)+|(?:[\W_]+(?:{_PADDING}))+$")
 
@@ -41,14 +43,16 @@ def find_columns(rows: Sequence[Row], languages: tuple[str, str], name: str) -> 
     if width < 2:
         raise InputError(
             f"{name} has one column. Put each sentence and its translation on one line, with a "
-            'tab or " ||| " between them, or name two files by their prefix.'
+            'tab or " ||| " between them; commas and semicolons need a name that ends in .csv. '
+            "Or name two files by their prefix."
         )
-    for place, row in enumerate(rows[:_ROWS_ABOVE_HEADER]):
+    for place in range(min(len(rows), _ROWS_ABOVE_HEADER)):
+        row = _headings(rows, place)
         source, target = (_column_of(language, row, languages) for language in languages)
         if source is not None and target is not None and source != target:
             return Columns(source, target, max(width, len(row)), place)
-    first = next(place for place, row in enumerate(rows) if len(row) > 1)
-    if columns := _loose_header(rows[first], languages, name):
+    first = next((place for place, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    if columns := _loose_header(_headings(rows, first), languages, name):
         return Columns(*columns, max(width, len(rows[first])), first)
     # Numbers and scores are not text.
     body = rows[1:] or rows
@@ -64,6 +68,16 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 def _holds_text(rows: Sequence[Row], column: int) -> bool:
     return any(any(map(str.isalpha, row[column])) for row in rows if column < len(row))
+
+
+def _headings(rows: Sequence[Row], place: int) -> Row:
+    """A row as a header. Over a column of numbers, "id" is not Indonesian nor "no" Norwegian."""
+    return [
+        f"#{cell}"
+        if fold(cell) in _COUNTERS and not _holds_text(rows[place + 1 :], column)
+        else cell
+        for column, cell in enumerate(rows[place])
+    ]
 
 
 def _labels(cell: str) -> list[str]:
@@ -98,6 +112,9 @@ def _loose_header(row: Row, languages: tuple[str, str], name: str) -> tuple[int,
     ]
     source = _column_with_role(_ROLES[0], row) if source is None else source
     target = _column_with_role(_ROLES[1], row) if target is None else target
+    if languages == UNNAMED:
+        source = others.pop(0) if source is None and others else source
+        target = others.pop(0) if target is None and others else target
     if source is not None and target is not None and source != target:
         return source, target
     found = target if source is None else source
@@ -107,6 +124,8 @@ def _loose_header(row: Row, languages: tuple[str, str], name: str) -> tuple[int,
     if found is not None and len(filled) == 2 and not others:  # a name that CLDR lacks
         other = sum(filled) - found
         return (other, found) if source is None else (found, other)
+    if languages == UNNAMED:
+        return None
     missing = languages[0] if source is None else languages[1]
     raise InputError(
         f'{name} has no column for "{missing}". Its header is: {", ".join(row)[:200]}. '

@@ -8,7 +8,7 @@ from pathlib import Path
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import find_file, plain_suffix, read_lines
 from syntax_nmt.text.normalize import check_length
-from syntax_nmt.text.parallel.pair import Pair
+from syntax_nmt.text.parallel.pair import UNNAMED, Pair
 
 _CONLLU = ".conllu"
 _TREE_SUFFIXES = (".trees", _CONLLU)
@@ -47,13 +47,21 @@ class Corpus:
         return (read_tmx if plain_suffix(source) == ".tmx" else read_table)(source, self.languages)
 
 
-def find_corpus(name: str | Path, languages: tuple[str, str], need_target: bool = True) -> Corpus:
-    """The files NAME.SRC and NAME.TGT, or else the one file NAME that holds both sides."""
+def find_corpus(
+    name: str | Path, languages: tuple[str, str] | None, need_target: bool = True
+) -> Corpus:
+    """The files NAME.SRC and NAME.TGT, or else the one file NAME that holds both sides.
+
+    Without languages, that file's first two are taken.
+    """
+    if languages is None and not find_file(name):
+        raise InputError(f"{name} does not exist. If it is a prefix, name the two languages.")
+    languages = languages or UNNAMED
     texts = [_find_text(f"{name}.{language}") for language in languages]
     if texts[0] and (texts[1] or not need_target):
         return Corpus(languages, (texts[0], texts[1]), _find_trees([str(name)], languages))
     file = find_file(name)
-    if any(texts) or not (file and file.is_file()) or plain_suffix(file)[1:] in _folded(languages):
+    if not (file and file.is_file()) or plain_suffix(file)[1:] in _folded(languages):
         raise InputError(
             f"{name}.{languages[bool(texts[0])]} does not exist, nor does a .gz or .xz of it. "
             "Name a corpus by its two files' path without the language suffix, or by its one "

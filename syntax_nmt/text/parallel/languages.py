@@ -42,7 +42,9 @@ def named_language(label: str, spoken: Sequence[str]) -> str | None:
 
 
 def is_known_code(label: str) -> bool:
-    return bool(_TAG.fullmatch(label)) and canonical(label) in _names("en").values()
+    """Whether this is written as a code, as "no" is and the word "No" is not."""
+    is_tag = _TAG.fullmatch(label.lower()) and not label.istitle()
+    return bool(is_tag) and canonical(label) in _names("en").values()
 
 
 @cache

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from syntax_nmt.text.normalize import normalize
 
 BLANK = "blank on one side or both"
+UNNAMED = ("source", "target")  # in place of languages, to take the first two that a file has
 _EXCERPT = 100
 
 

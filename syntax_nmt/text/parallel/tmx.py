@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import open_bytes
 from syntax_nmt.text.parallel.languages import is_code_of, is_same_code
-from syntax_nmt.text.parallel.pair import Pair
+from syntax_nmt.text.parallel.pair import UNNAMED, Pair
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold the formatting codes of the original document, not its text.
@@ -21,6 +21,9 @@ def read_tmx(path: Path, languages: tuple[str, str]) -> Iterator[Pair]:
     seen: set[str] = set()
     for number, segments in enumerate(_units(path), start=1):
         seen.update(segments)
+        if languages == UNNAMED and len(segments) > 1:
+            first, second, *_ = segments
+            languages = first, second
         source, target = (segments.get(_tag_of(side, segments, languages), "") for side in (0, 1))
         yield Pair(source, target, number)
     for side in (0, 1):
