@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import STDIN, display_name, read_batches
+from syntax_nmt.files import STDIN, display_name
 
 if TYPE_CHECKING:
     from syntax_nmt.inference.translator import Translator
@@ -20,7 +20,7 @@ LINES_AT_ONCE = 2000
 def add_model_arguments(
     parser: argparse.ArgumentParser,
     required: bool = True,
-    formats: Sequence[str] = ("text", "trees"),
+    formats: Sequence[str] = ("text", "trees", "conllu"),
 ) -> None:
     """The options of every command that runs an exported model."""
     parser.add_argument("--model", required=required, help="the folder that `export` wrote")
@@ -29,7 +29,8 @@ def add_model_arguments(
         "--input-format",
         choices=formats,
         default="text",
-        help="sentences or paragraphs, or one bracketed tree a line (default: text)",
+        help="sentences or paragraphs (the default), one bracketed tree a line, or CoNLL-U, "
+        "which a file named .conllu always is",
     )
     parser.add_argument("--tokenized", action="store_true", help="the text is Moses-tokenised")
     parser.add_argument("--parser", metavar="NAME_OR_DIR", help="in place of the model's own")
@@ -68,17 +69,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from syntax_nmt.inference.stream import translate_file
+
     translator = load_translator(args)
     number = refused = 0
     with tqdm(unit=" lines", leave=False, disable=sys.stdout.isatty() or None) as progress:
-        for lines in read_batches(args.input, LINES_AT_ONCE):
-            for translation in translator.translate_lines(lines, args.input_format):
+        for batch in translate_file(translator, args.input, args.input_format, LINES_AT_ONCE):
+            for line, translation in batch:
                 number += 1
                 if translation.refusal:
                     refused += 1
-                    logger.error("%s:%d: %s", display_name(args.input), number, translation.refusal)
+                    logger.error("%s:%d: %s", display_name(args.input), line, translation.refusal)
                 sys.stdout.buffer.write(f"{translation.text}\n".encode())
             sys.stdout.buffer.flush()
-            progress.update(len(lines))
+            progress.update(len(batch))
     if refused:
         raise InputError(f"{refused} of {number} lines were refused, and are blank in the output.")

@@ -1,8 +1,8 @@
-"""From lines of text or bracketed trees to what a model reads: subwords and their graph."""
+"""From lines of text or trees to what a model reads: subwords and their graph."""
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,13 +12,13 @@ from syntax_nmt.data.graph_file import TreeOrigin, read_origin
 from syntax_nmt.errors import InputError
 from syntax_nmt.parsing import store
 from syntax_nmt.parsing.words import line_words
-from syntax_nmt.text.moses import is_escaped_tokens
 from syntax_nmt.text.normalize import check_length
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.trees.brackets import parse_tree
-from syntax_nmt.trees.cleaning import clean
+from syntax_nmt.trees.conllu import parse_conllu
 from syntax_nmt.trees.graph import Graph
 from syntax_nmt.trees.matching import build_graph
+from syntax_nmt.trees.parse import Parse
 from syntax_nmt.trees.tree import Tree
 from syntax_nmt.trees.words import source_words
 
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _TREE_START = re.compile(r"\s*\([A-Z]*\s*\([A-Z]")
+_CONLLU_ROW = re.compile(r"\d+(?:\t[^\t]+){5}\t\d+(?:\t[^\t]+){3}")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+GivenTree = str | Tree | Parse  # a string is a bracketed tree
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ def locate_parser(origin: TreeOrigin | None, named: str | Path | None) -> Path:
         raise InputError(
             f"This model learnt from trees that came with its corpus{name}, "
             "and another parser's trees may not suit it. Give it trees of the same kind "
-            "(--input-format trees), or name a parser with --parser."
+            "(--input-format trees or conllu), or name a parser with --parser."
         )
     try:
         folder = store.locate(recorded.name)
@@ -98,7 +102,8 @@ class SourceEncoder:
         self.reads_trees = reads_trees
         self._origin = origin
         self._named_parser = parser
-        self._tokenized = tokenized
+        self.tokenized = tokenized
+        self._parses_tokens = tokenized or bool(origin and origin.tokenized)
         self._device = device
         self._precision = "fp32" if precision == "fp32" else "auto"
 
@@ -108,11 +113,11 @@ class SourceEncoder:
         folder = locate_parser(self._origin, self._named_parser)
         from syntax_nmt.parsing.parser import Parser  # benepar takes seconds to import
 
-        return Parser(folder, self.pipeline.source_lang, self._device, self._precision)
-
-    def is_tokenized(self, line: str) -> bool:
-        """Tokenising a line with Moses' escapes again would break them, so that is never done."""
-        return self._tokenized or is_escaped_tokens(line)
+        parser = Parser(folder, self.pipeline.source_lang, self._device, self._precision)
+        # A model that learnt from a parser's trees of raw text goes on getting such trees.
+        if not (self._parses_tokens or (self._origin and self._origin.kind == "parser")):
+            parser.check_takes_raw_text()
+        return parser
 
     def from_text(self, lines: Sequence[str]) -> list[Source]:
         """Parse the lines, many at once, if the model reads trees."""
@@ -122,65 +127,90 @@ class SourceEncoder:
             return sources
         sentences = [self._parser_words(lines[index], sources[index]) for index in wanted]
         for index, tree in zip(wanted, self.parser.parse(sentences), strict=True):
-            sources[index] = self._with_tree(sources[index].subwords, tree, trusted=True)
+            sources[index] = self._with_tree(sources[index].subwords, Parse.of(tree), True)
         return sources
 
     def from_trees(
-        self, trees: Sequence[str | Tree], lines: Sequence[str] | None = None
+        self, trees: Sequence[GivenTree], lines: Sequence[str] | None = None
     ) -> list[Source]:
         """Use the caller's trees. Without their `lines`, the text is read off their leaves."""
         if lines is not None and len(lines) != len(trees):
             raise InputError(f"There are {len(lines)} sentences but {len(trees)} trees.")
-        if lines is None and not self.pipeline.takes_raw_text:
-            raise InputError(
-                "The leaves of trees cannot be split into subwords, since this data came without "
-                "its subword model. Record it with `syntax-nmt add-trees --bpe-codes FILE`."
-            )
         return [
-            self._from_tree(tree, None if lines is None else lines[index])
+            self._from_tree(parse_tree, tree, None if lines is None else lines[index])
             for index, tree in enumerate(trees)
         ]
+
+    def from_conllu(self, sentences: Sequence[str]) -> list[Source]:
+        """Each string holds the lines of one sentence, which are its text and its tree."""
+        return [self._from_tree(parse_conllu, sentence, None) for sentence in sentences]
 
     def refusal(self, line: str) -> str | None:
         """Why this cannot be taken as a line of text, if it cannot."""
         try:
-            check_length(line)
+            _check(line)
         except InputError as error:
             return str(error)
         if _TREE_START.match(line) and line.rstrip().endswith(("))", ") )")):
             return "this is a tree, not a sentence. Use --input-format trees."
+        if _CONLLU_ROW.fullmatch(line):
+            return "this is a row of CoNLL-U, not a sentence. Use --input-format conllu."
         return None
 
     def _flat(self, line: str) -> Source:
         if refusal := self.refusal(line):
             return Source(refusal=refusal)
-        subwords = self.pipeline.encode_source(line, self.is_tokenized(line))
+        subwords = self.pipeline.encode_source(line, self.tokenized)
         return Source(tuple(subwords), Graph.flat(len(subwords)))
 
     def _parser_words(self, line: str, source: Source) -> list[str]:
         """The line cut into words as the training corpus was for the parser."""
-        as_tokens = self.is_tokenized(line) or bool(self._origin and self._origin.tokenized)
+        as_tokens = self._parses_tokens
         if as_tokens or not self.pipeline.takes_raw_text:
             line = " ".join(self.pipeline.subwords.join(source.subwords))
             as_tokens = as_tokens or self.pipeline.moses is not None
         return line_words(line, self.parser.language, as_tokens)
 
-    def _from_tree(self, given: str | Tree, line: str | None) -> Source:
+    def _from_tree(
+        self, read: Callable[[str], Tree | Parse], given: GivenTree, line: str | None
+    ) -> Source:
+        if line is None and not self.pipeline.takes_raw_text:
+            raise InputError(
+                "The leaves of trees cannot be split into subwords, since this data came without "
+                "its subword model. Record it with `syntax-nmt add-trees --bpe-codes FILE`."
+            )
         try:
-            tree = clean(parse_tree(given) if isinstance(given, str) else given)
-            check_length(" ".join(tree.leaves()))
+            tree = read(given) if isinstance(given, str) else given
+            parse = Parse.of(tree) if isinstance(tree, Tree) else tree
+            _check(" ".join(parse.words))
+            _check_characters("".join(parse.graph.labels))
         except InputError as error:
             return Source(refusal=str(error))
-        if line is None:
-            if isinstance(given, str) and given.strip() and not tree.children:
-                return Source(refusal="the tree has no words, like a failed parse. Give the text.")
-            subwords = self.pipeline.subwords.split(source_words(tree, self.pipeline))
-            return self._with_tree(tuple(subwords), tree, trusted=True) if subwords else Source()
-        source = self._flat(line)
-        return source if source.refusal else self._with_tree(source.subwords, tree)
+        if line is None and not self.tokenized:
+            line = parse.text
+        if line is not None:
+            source = self._flat(line)
+            return source if source.refusal else self._with_tree(source.subwords, parse)
+        if isinstance(given, str) and given.strip() and not parse.words:
+            return Source(refusal="the tree has no words, like a failed parse. Give the text.")
+        subwords = self.pipeline.subwords.split(source_words(parse, self.pipeline))
+        return self._with_tree(tuple(subwords), parse, trusted=True) if subwords else Source()
 
-    def _with_tree(self, subwords: tuple[str, ...], tree: Tree, trusted: bool = False) -> Source:
-        if graph := build_graph(tree, subwords, self.pipeline.post_process, trusted):
+    def _with_tree(self, subwords: tuple[str, ...], parse: Parse, trusted: bool = False) -> Source:
+        if graph := build_graph(parse, subwords, self.pipeline.post_process, trusted):
             return Source(subwords, graph)
-        leaves, text = " ".join(tree.leaves()), " ".join(self.pipeline.subwords.join(subwords))
+        leaves, text = " ".join(parse.words), " ".join(self.pipeline.subwords.join(subwords))
         return Source(refusal=f'the leaves "{leaves:.200}" do not match the text "{text:.200}".')
+
+
+def _check(text: str) -> None:
+    check_length(text)
+    _check_characters(text)
+
+
+def _check_characters(text: str) -> None:
+    if half := _SURROGATE.search(text):
+        raise InputError(
+            f"U+{ord(half[0]):04X} is a lone surrogate, not a character. The text was cut inside "
+            "a character or decoded with the wrong encoding."
+        )

@@ -4,12 +4,14 @@ A model leaves out much of a source that is far longer than those it was trained
 """
 
 from syntax_nmt.data.source import Source
-from syntax_nmt.text.subwords import join_subwords, strip_mark
+from syntax_nmt.text.subwords import Subwords, strip_mark
 from syntax_nmt.trees.graph import Graph
+from syntax_nmt.trees.pieces import decode_bytes
 
 PARAGRAPH_SUBWORDS = 128  # a longer tree is cut between the sentences under its root
 MAX_SUBWORDS = 256  # a longer sentence is cut between its largest phrases
-_SENTENCE_ENDS = (".", "?", "!", "。", "？", "！")
+_UNSPACED_SENTENCE_ENDS = ("。", "？", "！")
+_SENTENCE_ENDS = (".", "?", "!", "।", "۔", "؟", "።", *_UNSPACED_SENTENCE_ENDS)
 
 
 def cut(source: Source, marks: str | None) -> list[Source]:
@@ -18,15 +20,20 @@ def cut(source: Source, marks: str | None) -> list[Source]:
     if length <= PARAGRAPH_SUBWORDS:
         return [source]
     depths = _joint_depths(source.graph)
+    pieces = decode_bytes(source.subwords, marks)
+    starts_word = Subwords(marks).word_starts(source.subwords)
     after_sentence = [False] + [
-        strip_mark(token, marks) in _SENTENCE_ENDS for token in source.subwords[:-1]
+        strip_mark(piece, marks) in (_SENTENCE_ENDS if spaced else _UNSPACED_SENTENCE_ENDS)
+        for piece, spaced in zip(pieces, starts_word[1:], strict=False)
     ]
     places = [place for place in range(length) if after_sentence[place] and depths[place] == 0]
     if not places and length > MAX_SUBWORDS:
 
-        def harm(place: int) -> tuple[bool, bool, int, int]:
-            inside_word = len(join_subwords(source.subwords[place - 1 : place + 1], marks)) < 2
-            return inside_word, not after_sentence[place], depths[place], abs(2 * place - length)
+        def harm(place: int) -> tuple[int, ...]:
+            inside_character = not pieces[place - 1]
+            inside_word = not (starts_word[place] or after_sentence[place])
+            joint = not after_sentence[place], depths[place], abs(2 * place - length)
+            return inside_character, inside_word, *joint
 
         places = [min(range(length // 4, 3 * length // 4), key=harm)]
     if not places:

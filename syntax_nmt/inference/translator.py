@@ -1,27 +1,28 @@
 """The Python API: load an exported model and translate."""
 
 import heapq
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Literal, overload
+from typing import Literal, get_args, overload
 
-from syntax_nmt.data.source import Source, SourceEncoder
+from syntax_nmt.data.source import GivenTree, Source, SourceEncoder
 from syntax_nmt.errors import InputError
 from syntax_nmt.inference import folder
 from syntax_nmt.inference.cutting import cut
 from syntax_nmt.inference.engine import Attention, Engine, Hypothesis
 from syntax_nmt.parsing.device import choose_device
-from syntax_nmt.parsing.words import split_sentences
+from syntax_nmt.parsing.sentences import split_sentences
 from syntax_nmt.tasks.syntax_translation import MAX_POSITIONS
 from syntax_nmt.text.normalize import normalize
 from syntax_nmt.trees.graph import Graph
-from syntax_nmt.trees.tree import Tree
 
 Precision = Literal["auto", "fp32", "bf16", "int8"]
 Text = str | Sequence[str] | None
-Trees = str | Tree | Sequence[str | Tree] | None
+Trees = GivenTree | Sequence[GivenTree] | None
+InputFormat = Literal["text", "trees", "conllu"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Translator:
     >>> translator = Translator.load("model")
     >>> translator.translate("The boy watched the sailor with the telescope.")
 
-    A string is one line, which may be a paragraph, and a list gives a list.
+    A string is one line, which may be a paragraph, and a list gives a list. Threads may share a
+    translator, and take turns.
     """
 
     def __init__(
@@ -66,12 +68,14 @@ class Translator:
         if beam < 1:
             raise InputError("The beam must be 1 or more.")
         self.pipeline = encoder.pipeline
+        self.tokenized = encoder.tokenized
         self._engine = engine
         self._encoder = encoder
         self._beam = beam
         self._length_penalty = length_penalty
         self._detokenize = detokenize
         self._split = split
+        self._lock = threading.Lock()  # models and tokenizers keep state while they work
 
     @classmethod
     def load(
@@ -109,16 +113,16 @@ class Translator:
         return cls(Engine(content.model, place), encoder, beam, length_penalty, detokenize, split)
 
     @overload
-    def translate(self, text: str, *, trees: str | Tree | None = None) -> str: ...  # type: ignore[overload-overlap]
+    def translate(self, text: str, *, trees: GivenTree | None = None) -> str: ...  # type: ignore[overload-overlap]
     @overload
-    def translate(self, text: None = None, *, trees: str | Tree) -> str: ...  # type: ignore[overload-overlap]
+    def translate(self, text: None = None, *, trees: GivenTree) -> str: ...  # type: ignore[overload-overlap]
     @overload
     def translate(
-        self, text: Sequence[str] | None = None, *, trees: Sequence[str | Tree] | None = None
+        self, text: Sequence[str] | None = None, *, trees: Sequence[GivenTree] | None = None
     ) -> list[str]: ...
 
     def translate(self, text: Text = None, *, trees: Trees = None) -> str | list[str]:
-        """The best translation of text, of bracketed trees, or of text with its own trees.
+        """The best translation of text, of trees, or of text with its own trees.
 
         A line that cannot be read raises InputError before anything is translated.
         """
@@ -127,17 +131,17 @@ class Translator:
 
     @overload
     def nbest(  # type: ignore[overload-overlap]
-        self, text: str, n: int = 5, *, trees: str | Tree | None = None
+        self, text: str, n: int = 5, *, trees: GivenTree | None = None
     ) -> list[Translation]: ...
     @overload
-    def nbest(self, text: None = None, n: int = 5, *, trees: str | Tree) -> list[Translation]: ...  # type: ignore[overload-overlap]
+    def nbest(self, text: None = None, n: int = 5, *, trees: GivenTree) -> list[Translation]: ...  # type: ignore[overload-overlap]
     @overload
     def nbest(
         self,
         text: Sequence[str] | None = None,
         n: int = 5,
         *,
-        trees: Sequence[str | Tree] | None = None,
+        trees: Sequence[GivenTree] | None = None,
     ) -> list[list[Translation]]: ...
 
     def nbest(
@@ -153,38 +157,56 @@ class Translator:
         return ranked[0] if _is_one_line(text, trees) else ranked
 
     def translate_lines(
-        self, lines: Sequence[str], input_format: Literal["text", "trees"] = "text"
+        self, lines: Sequence[str], input_format: InputFormat = "text"
     ) -> list[Translation]:
-        """For bulk work: a line that cannot be read gets a `refusal`, and the others go on."""
-        read = self._read(lines, None) if input_format == "text" else self._read(None, lines)
-        return [ranked[0] for ranked in self._search(read, 1)]
+        """For bulk work: a line that cannot be read gets a `refusal`, and the others go on.
+
+        In "conllu", each string holds all the lines of one sentence.
+        """
+        if input_format not in get_args(InputFormat):
+            raise InputError(
+                f'The input format is "text", "trees" or "conllu", not {input_format}.'
+            )
+        with self._lock:
+            if input_format == "conllu":
+                read = [[source] for source in self._encoder.from_conllu(lines)]
+            else:
+                read = (
+                    self._read(lines, None) if input_format == "text" else self._read(None, lines)
+                )
+            return [ranked[0] for ranked in self._search(self._parts(read), 1)]
 
     def attention(self, sentence: Sentence) -> Attention:
         """Both attentions behind one sentence of a translation."""
-        return self._engine.attention(Source(sentence.source, sentence.graph), sentence.target)
+        with self._lock:
+            return self._engine.attention(Source(sentence.source, sentence.graph), sentence.target)
 
     def _strictly(self, text: Text, trees: Trees, n: int) -> list[list[Translation]]:
-        lines = self._read(
-            [text] if isinstance(text, str) else text,
-            [trees] if isinstance(trees, str | Tree) else trees,
-        )
-        for number, parts in enumerate(lines, start=1):
-            if refusal := _refusal(parts):
-                raise InputError(f"line {number}: {refusal}")
-        return self._search(lines, n)
+        with self._lock:
+            read = self._read(
+                [text] if isinstance(text, str) else text,
+                [trees] if isinstance(trees, GivenTree) else trees,
+            )
+            lines = self._parts(read)
+            for number, parts in enumerate(lines, start=1):
+                if refusal := _refusal(parts):
+                    raise InputError(f"line {number}: {refusal}")
+            return self._search(lines, n)
 
     def _read(
-        self, lines: Sequence[str] | None, trees: Sequence[str | Tree] | None
+        self, lines: Sequence[str] | None, trees: Sequence[GivenTree] | None
     ) -> list[list[Source]]:
-        """For each line, the parts that are translated one by one."""
+        """The sentences of each line."""
         if trees is not None:
-            read = [[source] for source in self._encoder.from_trees(trees, lines)]
-        elif lines is not None:
-            sentences = [self._sentences(line) for line in lines]
-            sources = iter(self._encoder.from_text([each for line in sentences for each in line]))
-            read = [list(islice(sources, len(line))) for line in sentences]
-        else:
+            return [[source] for source in self._encoder.from_trees(trees, lines)]
+        if lines is None:
             raise TypeError("Give text, trees or both.")
+        sentences = [self._sentences(line) for line in lines]
+        sources = iter(self._encoder.from_text([each for line in sentences for each in line]))
+        return [list(islice(sources, len(line))) for line in sentences]
+
+    def _parts(self, read: list[list[Source]]) -> list[list[Source]]:
+        """For each line, the parts that are translated one by one."""
         if not self._split:
             return [[_within_limit(source) for source in line] for line in read]
         marks = self.pipeline.post_process
@@ -215,7 +237,7 @@ class Translator:
 
 
 def _is_one_line(text: Text, trees: Trees) -> bool:
-    return isinstance(trees if text is None else text, str | Tree)
+    return isinstance(trees if text is None else text, GivenTree)
 
 
 def _within_limit(source: Source) -> Source:

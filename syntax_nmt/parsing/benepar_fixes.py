@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from typing import Any
 
 import transformers
+from benepar.integrations.spacy_plugin import SentenceWrapper
 from benepar.nkutil import HParams
 from benepar.parse_chart import ChartParser
 from benepar.ptb_unescape import guess_space_after
@@ -24,6 +25,8 @@ Encoded = dict[str, list[int]]  # one sentence as benepar's retokenizer returns 
 PLACEHOLDER = "*"
 # benepar's models learn from plain quotes, but its parser leaves these in the words it is given.
 _PENN_QUOTES = {"``": '"', "''": '"', "`": "'"}
+# For an encoder that states no limit of its own. Attention's memory grows with the square of this.
+_MOST_SUBWORDS = 2048
 
 
 def _build_inputs_with_special_tokens(tokenizer: Any, ids: list[int]) -> list[int]:
@@ -50,7 +53,18 @@ def build_model(settings: dict[str, Any], folder: str | None = None) -> ChartPar
     vocabularies = (settings[f"{kind}_vocab"] for kind in ("tag", "label", "char"))
     # benepar would spend a second on drawing random weights that are about to be replaced.
     with no_init_weights() if folder else nullcontext():
-        return ChartParser(*vocabularies, hparams, folder)
+        model = ChartParser(*vocabularies, hparams, folder)
+    tokenizer = model.retokenizer.tokenizer
+    tokenizer.model_max_length = min(tokenizer.model_max_length, _positions(model.pretrained_model))
+    return model
+
+
+def _positions(encoder: Any) -> int:
+    """How many subwords fit. benepar asks only the tokenizer, and many do not know."""
+    count = getattr(encoder.config, "max_position_embeddings", None) or 0
+    table = getattr(getattr(encoder, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)  # RoBERTa's positions start after it
+    return count - (0 if padding is None else padding + 1) if count > 0 else _MOST_SUBWORDS
 
 
 def load_weights(model: ChartParser, weights: dict[str, Tensor]) -> None:
@@ -67,14 +81,24 @@ def load_weights(model: ChartParser, weights: dict[str, Tensor]) -> None:
     model.float()
 
 
-def space_after(words: Sequence[str], language: str | None) -> list[bool]:
-    """Where the encoder sees spaces, by benepar's own rule for each language."""
+def as_benepar_reads(words: Sequence[str]) -> list[str]:
+    """The quotes and dashes that its own models learnt. Only its spaCy component maps them."""
+    return [SentenceWrapper.TEXT_NORMALIZATION_MAPPING.get(word, word) for word in words]
+
+
+def _guess_spaces(words: Sequence[str], language: str | None) -> list[bool]:
+    """By benepar's own rule for each language."""
     if language in ("zh", "ar", "he"):
         return [language != "zh"] * len(words)
     return guess_space_after(words)
 
 
-def encode(model: ChartParser, words: Sequence[str], language: str | None) -> Encoded | None:
+def encode(
+    model: ChartParser,
+    words: Sequence[str],
+    language: str | None,
+    space_after: Sequence[bool] = (),
+) -> Encoded | None:
     """The subwords of a sentence, or None if there are more than the model takes.
 
     benepar raises an error at that point, which costs it the whole batch.
@@ -84,11 +108,10 @@ def encode(model: ChartParser, words: Sequence[str], language: str | None) -> En
     readable = [
         _PENN_QUOTES.get(word, word) if _is_readable(model, word) else PLACEHOLDER for word in words
     ]
+    spaces = space_after or _guess_spaces(readable, language)
     try:
         # Without split_special_tokens, the text "</s>" would end the sentence for the encoder.
-        return model.retokenizer(
-            readable, space_after(readable, language), split_special_tokens=True, verbose=False
-        )
+        return model.retokenizer(readable, spaces, split_special_tokens=True, verbose=False)
     except ValueError:
         return None
 

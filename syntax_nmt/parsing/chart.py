@@ -10,6 +10,7 @@ from syntax_nmt.parsing import benepar_fixes, network
 from syntax_nmt.parsing.benepar_fixes import Encoded
 from syntax_nmt.parsing.cky import best_spans
 from syntax_nmt.parsing.spans import CHAIN, NO_TAG, Bracketing, Phrase
+from syntax_nmt.parsing.words import RawWords
 
 # Subwords in a batch, padding included. A CPU gains nothing from more than its cache holds.
 BATCH_SUBWORDS = {"cpu": 600, "cuda": 5000}
@@ -43,12 +44,13 @@ def analyse(
     sentences: Sequence[Sequence[str]],
     language: str | None,
     dtype: torch.dtype,
+    from_benepar: bool = False,
 ) -> list[Bracketing]:
     """Tags and phrases for each sentence. The parts of an overlong one stand side by side."""
     pieces = [
         _Piece(index, *piece)
         for index, words in enumerate(sentences)
-        for piece in _fit(model, words, 0, language)
+        for piece in _fit(model, *_shown(words, from_benepar), 0, language)
     ]
     tags = [[NO_TAG] * len(words) for words in sentences]
     phrases: list[list[Phrase]] = [[] for _ in sentences]
@@ -76,21 +78,36 @@ def analyse(
     ]
 
 
+def _shown(words: Sequence[str], from_benepar: bool) -> tuple[Sequence[str], Sequence[bool]]:
+    """The words for the encoder, and the spaces after them unless they are to be guessed.
+
+    benepar's own models learnt from real spaces, and those of `train-parser` from guessed ones.
+    """
+    if not from_benepar:
+        return words, ()
+    spaces = words.space_after if isinstance(words, RawWords) else ()
+    return benepar_fixes.as_benepar_reads(words), spaces
+
+
 def _fit(
-    model: ChartParser, words: Sequence[str], start: int, language: str | None
+    model: ChartParser,
+    words: Sequence[str],
+    spaces: Sequence[bool],
+    start: int,
+    language: str | None,
 ) -> Iterator[tuple[int, int, Encoded]]:
     """The start, length and subwords of each of the parts into which these words must be cut."""
     if not words:
         return
-    encoded = benepar_fixes.encode(model, words, language)
+    encoded = benepar_fixes.encode(model, words, language, spaces)
     if encoded is not None:
         yield start, len(words), encoded
     elif len(words) == 1:
-        yield from _fit(model, [benepar_fixes.PLACEHOLDER], start, language)
+        yield from _fit(model, [benepar_fixes.PLACEHOLDER], spaces, start, language)
     else:
         cut = _cut(words)
-        yield from _fit(model, words[:cut], start, language)
-        yield from _fit(model, words[cut:], start + cut, language)
+        yield from _fit(model, words[:cut], spaces[:cut], start, language)
+        yield from _fit(model, words[cut:], spaces[cut:], start + cut, language)
 
 
 def _cut(words: Sequence[str]) -> int:

@@ -3,7 +3,7 @@
 import json
 import pickle
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from benepar.integrations.nltk_plugin import guess_language
@@ -16,6 +16,12 @@ from syntax_nmt.parsing.store import CONFIG, WEIGHTS, language_of_name
 FORMAT_VERSION = 1  # of the "syntax_nmt" entry that we add to the configuration
 
 
+class Loaded(NamedTuple):
+    model: ChartParser
+    language: str | None  # if it is known
+    from_benepar: bool  # trained by benepar's own code, not by `train-parser`
+
+
 def save(model: ChartParser, folder: Path, language: str | None) -> None:
     """Write a model that benepar itself can load."""
     config = model.pretrained_model.config
@@ -26,8 +32,8 @@ def save(model: ChartParser, folder: Path, language: str | None) -> None:
     torch.save(model.state_dict(), folder / WEIGHTS)
 
 
-def load(folder: Path) -> tuple[ChartParser, str | None]:
-    """The model, and its language if that is known. Nothing in the folder is executed."""
+def load(folder: Path) -> Loaded:
+    """Nothing in the folder is executed."""
     try:
         config = _read_config(folder)
         weights = torch.load(folder / WEIGHTS, map_location="cpu", weights_only=True)
@@ -48,8 +54,9 @@ def load(folder: Path) -> tuple[ChartParser, str | None]:
     if 2 * len(model.retokenizer.tokenizer) < model.pretrained_model.config.vocab_size:
         raise InputError(f"{folder} lacks the files of its tokenizer. Copy it again.")
     if "syntax_nmt" in config:
-        return model.eval(), config["syntax_nmt"]["language"]
-    return model.eval(), language_of_name(folder.name) or guess_language(model.label_vocab)
+        return Loaded(model.eval(), config["syntax_nmt"]["language"], from_benepar=False)
+    language = language_of_name(folder.name) or guess_language(model.label_vocab)
+    return Loaded(model.eval(), language, from_benepar=True)
 
 
 def _read_config(folder: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The parser as the rest of the project, and its users, call it."""
 
 import logging
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ from syntax_nmt.modules.precision import compute_dtype
 from syntax_nmt.parsing import folder, network, store
 from syntax_nmt.parsing.chart import analyse
 from syntax_nmt.parsing.device import choose_device
-from syntax_nmt.parsing.words import line_words
+from syntax_nmt.parsing.words import check_raw_text_can_be_split, line_words
 from syntax_nmt.text.moses import base_language
 from syntax_nmt.trees.tree import Tree
 
@@ -19,13 +20,14 @@ ANY_LANGUAGE = "xx"  # spaCy's code for its general rules
 
 
 class Parser:
-    """A benepar model, ready to give any sentence exactly one tree."""
+    """A benepar model, ready to give any sentence exactly one tree. Threads take turns."""
 
     def __init__(self, path: Path, language: str | None, device: str, precision: str) -> None:
         place = choose_device(device)
         self.path = path
         self.dtype = compute_dtype(precision, place)
-        self._model, own = folder.load(path)
+        self._lock = threading.Lock()  # the tokenizer keeps its options as state
+        self._model, own, self._from_benepar = folder.load(path)
         self.language = base_language(language or own or ANY_LANGUAGE)
         if own and base_language(own) != self.language:
             logger.warning("The parser %s was trained on %s, not on %s", path, own, language)
@@ -54,6 +56,10 @@ class Parser:
         """Equal for copies of one parser, and for no others."""
         return store.fingerprint(self.path)
 
+    def check_takes_raw_text(self) -> None:
+        """Raise InputError if its text must come split into words."""
+        check_raw_text_can_be_split(self.language, self._from_benepar)
+
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
         """One tree for each list of plain words, with exactly those words as its leaves.
 
@@ -61,11 +67,14 @@ class Parser:
         """
         if any(isinstance(words, str) for words in sentences):
             raise TypeError("parse takes lists of words; parse_lines takes strings")
-        found = analyse(self._model, sentences, self.language, self.dtype)
+        with self._lock:
+            found = analyse(self._model, sentences, self.language, self.dtype, self._from_benepar)
         return [bracketing.to_tree() for bracketing in found]
 
     def parse_lines(self, lines: Sequence[str], tokenized: bool = False) -> list[Tree]:
         """One tree for each line of raw or Moses-tokenised text."""
         if isinstance(lines, str):
             raise TypeError("parse_lines takes a list of strings")
+        if not tokenized:
+            self.check_takes_raw_text()
         return self.parse([line_words(line, self.language, tokenized) for line in lines])

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import display_name
 from syntax_nmt.text.normalize import normalize
-from syntax_nmt.trees.brackets import MAX_DEPTH, read_trees
+from syntax_nmt.trees.brackets import MAX_DEPTH
 from syntax_nmt.trees.cleaning import clean
+from syntax_nmt.trees.formats import read_trees
 from syntax_nmt.trees.graph import ROOT
 from syntax_nmt.trees.tree import Tree
 

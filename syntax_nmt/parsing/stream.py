@@ -13,7 +13,7 @@ from syntax_nmt.files import display_name
 from syntax_nmt.parsing.parser import Parser
 from syntax_nmt.parsing.resume import Sentences, partial_file, skip_done
 from syntax_nmt.parsing.shards import Lines
-from syntax_nmt.parsing.words import check_raw_text_can_be_split, line_words
+from syntax_nmt.parsing.words import line_words
 from syntax_nmt.text.moses import looks_escaped
 from syntax_nmt.trees.brackets import format_tree
 
@@ -33,6 +33,8 @@ def parse_text(
 
     A line that is refused gets an empty line, and an InputError once all others are written.
     """
+    if not tokenized:
+        parser.check_takes_raw_text()
     reader = _Reader(display_name(source), parser.language, tokenized)
     if output is None:
         _write_trees(parser, reader.groups(text, not sys.stdout.isatty()), sys.stdout.buffer)
@@ -57,8 +59,6 @@ class _Reader:
     """Turns lines into words, and remembers those that it refused."""
 
     def __init__(self, name: str, language: str, tokenized: bool) -> None:
-        if not tokenized:
-            check_raw_text_can_be_split(language)
         self.name = name
         self.refused: list[int] = []
         self._language = language

@@ -1,6 +1,7 @@
-"""Cutting text into the words that a parser reads, and into sentences, with spaCy's rules."""
+"""Cutting text into the words that a parser reads, with spaCy's rules."""
 
-import re
+import threading
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -11,12 +12,22 @@ from syntax_nmt.trees.brackets import unescape_penn
 
 # Written without spaces, so rules cannot find their words.
 _UNSPACED = frozenset({"ja", "km", "lo", "my", "th", "zh"})
+# benepar's models for these learnt from words with their clitics cut off, which rules cannot do.
+_SEGMENTED_FOR_BENEPAR = frozenset({"ar", "he"})
 # spaCy's tokenizers for these need other packages; its general rules split off their punctuation.
 _GENERAL_RULES = _UNSPACED | {"ko", "vi"}
 # spaCy takes quadratic time over a run of characters without a space.
 _LONGEST_RUN = 200
-_SENTENCE_END = re.compile(r"""[.?!…।؟]["'”“’»)\]]*\s+|[。？！]+[”’」』）]*\s*""")
-_FIRST_LETTER = re.compile(r"\W{0,5}(\w?)")
+# Leaving a memory zone frees the strings of every thread that is in one.
+_SPACY_LOCK = threading.Lock()
+
+
+class RawWords(list[str]):
+    """The words of raw text, which knows where its spaces were."""
+
+    def __init__(self, words: Iterable[str], space_after: Sequence[bool]) -> None:
+        super().__init__(words)
+        self.space_after = space_after
 
 
 @cache
@@ -33,14 +44,15 @@ def _pipeline(language: str) -> Any:
 def _split_run(run: str, language: str) -> tuple[str, ...]:
     if len(run) > _LONGEST_RUN:
         return (run,)
-    pipeline = _pipeline(language)
-    with pipeline.memory_zone():  # or spaCy keeps every word that it has ever seen
-        return tuple(token.text for token in pipeline.tokenizer(run))
+    # Outside a memory zone, spaCy keeps every word that it has ever seen.
+    with _SPACY_LOCK, _pipeline(language).memory_zone():
+        return tuple(token.text for token in _pipeline(language).tokenizer(run))
 
 
-def check_raw_text_can_be_split(language: str) -> None:
+def check_raw_text_can_be_split(language: str, for_benepar: bool = False) -> None:
     """Refuse languages whose words only a trained segmenter can find."""
-    if base_language(language) in _UNSPACED:
+    code = base_language(language)
+    if code in _UNSPACED or (for_benepar and code in _SEGMENTED_FOR_BENEPAR):
         raise InputError(
             f'text in "{language}" must be split into words first. Use a word segmenter that '
             "suits the parser's treebank, then pass --tokenized."
@@ -52,38 +64,11 @@ def line_words(line: str, language: str, tokenized: bool = False) -> list[str]:
     check_length(line)
     line = fold_punctuation(normalize(line))
     if tokenized:
-        words = unescape_moses(line).split()
-    else:
-        check_raw_text_can_be_split(language)
-        language = base_language(language)
-        words = [word for run in line.split() for word in _split_run(run, language)]
-    return [unescape_penn(word) for word in words]
-
-
-def split_sentences(text: str, language: str) -> list[str]:
-    """The sentences of a paragraph, with all of its characters but the spaces between them.
-
-    When in doubt it does not split: half a sentence translates worse than two sentences.
-    """
-    text = text.strip()
-    has_capitals = not text.islower()
-    sentences, start = [], 0
-    for end in _SENTENCE_END.finditer(text):
-        following = _FIRST_LETTER.match(text, end.end())
-        letter = following[1] if following else ""
-        if not letter or (has_capitals and letter.islower()):
-            continue
-        if end[0][0] == ".":
-            before = text[max(start, end.start() - _LONGEST_RUN) : end.start() + 1].split()
-            if letter.isdigit() or _is_inner_stop(before, base_language(language)):
-                continue
-        sentences.append(text[start : end.end()].strip())
-        start = end.end()
-    return [*sentences, text[start:]] if text else []
-
-
-def _is_inner_stop(runs: list[str], language: str) -> bool:
-    """Whether the full stop that ends these runs is an abbreviation's or an item number's."""
-    if len(runs) == 1 and runs[0][:-1].isdigit():
-        return True
-    return _split_run(runs[-1], language)[-1].strip(".") != ""
+        return [unescape_penn(word) for word in unescape_moses(line).split()]
+    check_raw_text_can_be_split(language)
+    language = base_language(language)
+    runs = [_split_run(run, language) for run in line.split()]
+    spaces = [place == len(run) for run in runs for place in range(1, len(run) + 1)]
+    if spaces:
+        spaces[-1] = False
+    return RawWords((unescape_penn(word) for run in runs for word in run), spaces)

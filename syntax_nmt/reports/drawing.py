@@ -78,12 +78,15 @@ def draw_tree(
     height, upward = layout.height, 1 if hanging else -1
     base = BOX_HEIGHT / 2 if hanging else height - BOX_HEIGHT / 2
     ys = [base + upward * box.level * LEVEL_HEIGHT for box in layout.boxes]
-    edges, boxes = [], []
+    edges: list[str] = []
+    crossing: list[str] = []
+    boxes = []
     for index, (box, y) in enumerate(zip(layout.boxes, ys, strict=True)):
         if box.parent >= 0:
             start = y + upward * BOX_HEIGHT / 2
             bend, end = (ys[box.parent] - upward * way / 2 for way in (LEVEL_HEIGHT, BOX_HEIGHT))
-            edges.append(f"M{box.x:.1f} {start}V{bend}H{layout.boxes[box.parent].x:.1f}V{end}")
+            way = f"M{box.x:.1f} {start}V{bend}H{layout.boxes[box.parent].x:.1f}V{end}"
+            (crossing if box.crosses else edges).append(way)
         is_word = index >= layout.first_word
         frame = element(
             "rect",
@@ -99,5 +102,8 @@ def draw_tree(
         text = label(box.text, box.x, y, font_size=WORD_SIZE if is_word else LABEL_SIZE)
         name = names[index] if names else str(index)
         boxes.append(element("g", frame, text, class_="node", data_name=name))
-    lines = element("path", d="".join(edges), fill="none", stroke=RULE)
-    return Picture([lines, element("g", *boxes, text_anchor="middle")], layout.width, height)
+    lines = [element("path", d="".join(edges), fill="none", stroke=RULE)]
+    if crossing:
+        dashed = {"stroke": INK, "stroke_dasharray": "4 3", "class_": "crossing"}
+        lines.append(element("path", d="".join(crossing), fill="none", **dashed))
+    return Picture([*lines, element("g", *boxes, text_anchor="middle")], layout.width, height)

@@ -1,5 +1,7 @@
 """Where the nodes and words of a tree stand in its picture."""
 
+from bisect import bisect_left, bisect_right, insort
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +9,7 @@ from syntax_nmt.reports.markup import text_width
 from syntax_nmt.trees.graph import Graph
 
 JOINT = "·"  # shown after a subword that the next one continues
+BASE = "◌"  # shown under an accent that starts a subword
 LABEL_SIZE, WORD_SIZE = 11, 13  # of the fonts
 BOX_HEIGHT = 18
 LEVEL_HEIGHT = 29
@@ -22,7 +25,8 @@ class Box:
     width: float
     level: int  # 0 for a word; a node stands one above its highest child
     parent: int
-    words: range  # the positions of those under it
+    words: Sequence[int]  # the positions of those under it
+    crosses: bool  # whether the edge to its parent passes over words that are not the parent's
 
 
 @dataclass(frozen=True)
@@ -50,15 +54,19 @@ class Layout:
         box = self.boxes[index]
         if index >= self.first_word:
             return f"“{box.text}”"
-        pieces = self.words[box.words.start : box.words.stop]
-        words = " ".join(piece.text for piece in pieces).replace(f"{JOINT} ", "").split()
+        pieces = [self.boxes[self.first_word + position] for position in box.words]
+        text = " ".join(piece.text for piece in pieces)
+        words = text.replace(f"{JOINT} ", "").replace(BASE, "").split()
         if len(words) > longest:
             words[2:-2] = ["…"]
         return f"{box.text} “{' '.join(words)}”"
 
 
 def lay_out(graph: Graph, words: Sequence[str]) -> Layout:
-    """Words on one line and each node over its children, so that no two edges cross."""
+    """Words on one line and each node over its children, so that edges cross only if they must.
+
+    In a dependency tree each relation stands over its own word.
+    """
     count = len(graph.labels)
     texts, parents = [*graph.labels, *words], [*graph.parents, *graph.token_parents]
     widths = [
@@ -71,22 +79,74 @@ def lay_out(graph: Graph, words: Sequence[str]) -> Layout:
             children[parent].append(index)
 
     feet = _feet(graph, children)
-    rooms = _rooms(feet, children, widths)
+    anchors = _heads(graph, children) or children
+    rooms = _rooms(feet, anchors, widths)
     xs, edge = [0.0] * len(texts), 0.0
     for foot in feet:
         xs[foot] = edge + rooms[foot] / 2
         edge += rooms[foot]
 
-    levels = [1] * count + [0] * len(words)
-    spans = [range(0)] * count + [range(at, at + 1) for at in range(len(words))]
+    under: list[list[int]] = [[] for _ in range(count)] + [[at] for at in range(len(words))]
     for node in reversed(range(count)):
-        if below := children[node]:
-            xs[node] = (min(xs[child] for child in below) + max(xs[child] for child in below)) / 2
-            levels[node] = 1 + max(levels[child] for child in below)
-        if covered := [spans[child] for child in below if spans[child]]:
-            spans[node] = range(min(s.start for s in covered), max(s.stop for s in covered))
-    boxes = [Box(*fields) for fields in zip(texts, xs, widths, levels, parents, spans, strict=True)]
-    return Layout(boxes, [rooms[index] for index in range(count, len(texts))], edge)
+        if places := [xs[child] for child in anchors[node]]:
+            xs[node] = (min(places) + max(places)) / 2
+        under[node] = sorted(at for child in children[node] for at in under[child])
+    levels = _levels(count, children, xs, widths)
+    crosses = _crossing(parents, under, xs[count:], xs)
+    fields = zip(texts, xs, widths, levels, parents, under, crosses, strict=True)
+    return Layout(
+        [Box(*each) for each in fields], [rooms[at] for at in range(count, len(texts))], edge
+    )
+
+
+def _heads(graph: Graph, children: Sequence[Sequence[int]]) -> list[Sequence[int]] | None:
+    """If every phrase has exactly one tag, as in a dependency tree: that tag for each phrase."""
+    phrases = set(graph.parents[1:]) - {0}
+    heads = list(children)
+    for node in phrases:
+        heads[node] = [child for child in children[node] if child not in phrases]
+        if len(heads[node]) != 1:
+            return None
+    return heads
+
+
+def _levels(
+    count: int, children: Sequence[Sequence[int]], xs: Sequence[float], widths: Sequence[float]
+) -> list[int]:
+    """Each node stands above its children, and clear of other nodes and their edges."""
+    levels = [0] * len(xs)
+    taken: dict[int, list[tuple[float, float]]] = defaultdict(list)  # sorted stretches of a level
+    for node in reversed(range(count)):
+        reach = [xs[node] - widths[node] / 2, xs[node] + widths[node] / 2]
+        reach += [xs[child] for child in children[node]]
+        stretch = min(reach), max(reach)
+        level = 1 + max((levels[child] for child in children[node]), default=0)
+        while _overlaps(taken[level], stretch):
+            level += 1
+        insort(taken[level], stretch)
+        levels[node] = level
+    return levels
+
+
+def _overlaps(stretches: Sequence[tuple[float, float]], new: tuple[float, float]) -> bool:
+    before = bisect_left(stretches, (new[1],))
+    return before > 0 and stretches[before - 1][1] > new[0]
+
+
+def _crossing(
+    parents: Sequence[int],
+    under: Sequence[Sequence[int]],
+    word_xs: Sequence[float],
+    xs: Sequence[float],
+) -> list[bool]:
+    """For each node, whether a word that is not under its parent lies between the two."""
+
+    def crosses(node: int, parent: int) -> bool:
+        left, right = sorted((xs[node], xs[parent]))
+        first, end = bisect_right(word_xs, left), bisect_left(word_xs, right)
+        return bisect_left(under[parent], end) - bisect_left(under[parent], first) < end - first
+
+    return [parent >= 0 and crosses(node, parent) for node, parent in enumerate(parents)]
 
 
 def _feet(graph: Graph, children: Sequence[Sequence[int]]) -> list[int]:

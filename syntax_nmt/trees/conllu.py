@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, chain
 from pathlib import Path
 
 import conllu
@@ -28,6 +28,7 @@ _UNSPECIFIED = "_"
 _COLUMNS = ("id", "form", "lemma", "upos", "own_tag", "features", "head", "deprel", "graph", "misc")
 # Cleaning would take these for the start of an annotation, and brackets cannot hold the rest.
 _UNSAFE_IN_LABEL = re.compile(r"[-=|#()\s]")
+_NAMES_SENTENCE = re.compile(r"#\s*(?:sent_id|text)\s*=")
 
 
 def is_conllu(path: str | Path) -> bool:
@@ -35,17 +36,27 @@ def is_conllu(path: str | Path) -> bool:
     return plain_suffix(path) == SUFFIX
 
 
-def sentence_blocks(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """The text of each sentence, after the number of its first line. Blank lines part them."""
-    for is_text, run in groupby(enumerate(lines, start=1), lambda line: bool(line[1].strip())):
-        if is_text:
-            start, first = next(run)
-            block, size = [first], 0
-            for _, line in run:
-                size += len(line)
-                if size <= 2 * MAX_TREE_CHARACTERS:  # enough for it to be refused
+def sentence_batches(batches: Iterable[Iterable[str]]) -> Iterator[list[tuple[int, str]]]:
+    """The sentences that end in each batch of lines, each after the number of its first line."""
+    block: list[str] = []
+    number = start = size = 0
+    for lines in chain(batches, [[""]]):
+        ended = []
+        for line in lines:
+            number += 1
+            if line.strip():
+                if not block:
+                    start, size = number, 0
+                if size <= MAX_TREE_CHARACTERS:  # beyond that it is refused, and need not be kept
                     block.append(line)
-            yield start, "\n".join(block)
+                    size += len(line)
+            elif block:
+                # Comments alone are a heading, unless they name a sentence that has no words.
+                if any(not each.startswith("#") or _NAMES_SENTENCE.match(each) for each in block):
+                    ended.append((start, "\n".join(block)))
+                block = []
+        if ended:
+            yield ended
 
 
 def parse_conllu(text: str) -> Parse:
@@ -53,7 +64,7 @@ def parse_conllu(text: str) -> Parse:
 
     The InputError for a malformed sentence does not say where it came from: callers add that.
     """
-    blocks = sentence_blocks(text.removeprefix("\ufeff").split("\n"))
+    blocks = chain.from_iterable(sentence_batches([text.removeprefix("\ufeff").split("\n")]))
     return Parse.joined([Sentence.read(block).to_parse() for _, block in blocks])
 
 

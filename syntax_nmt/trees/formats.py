@@ -1,17 +1,20 @@
 """Reading a file of trees in the notation that its name stands for."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import display_name, read_lines
+from syntax_nmt.files import display_name, read_batches
 from syntax_nmt.trees import brackets
-from syntax_nmt.trees.conllu import Sentence, is_conllu, sentence_blocks
+from syntax_nmt.trees.conllu import Sentence, is_conllu, sentence_batches
 from syntax_nmt.trees.parse import Parse
 from syntax_nmt.trees.tree import Tree
 
 Result = TypeVar("Result")
+
+_LINES_AT_ONCE = 10_000
 
 
 class Placed(NamedTuple):
@@ -39,11 +42,8 @@ def read_trees(path: str | Path) -> Iterator[Tree]:
 def _read_sentences(
     path: str | Path, convert: Callable[[Sentence], Result]
 ) -> Iterator[tuple[int, Result]]:
-    for line, block in sentence_blocks(read_lines(path)):
+    for line, block in chain.from_iterable(sentence_batches(read_batches(path, _LINES_AT_ONCE))):
         try:
-            sentence = Sentence.read(block)
-            # Comments alone are a file's heading, unless they name a sentence that has no words.
-            if sentence.words or "# sent_id" in block or "# text" in block:
-                yield line, convert(sentence)
+            yield line, convert(Sentence.read(block))
         except InputError as error:
             raise InputError(f"{display_name(path)}:{line}: {error}") from None

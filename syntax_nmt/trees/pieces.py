@@ -1,12 +1,9 @@
 """What a sentence's subwords stand for: their characters, and the words that they make up."""
 
 import codecs
-import re
 from collections.abc import Sequence
 
-from syntax_nmt.text.subwords import BPE, CONTINUES, SENTENCEPIECE, STARTS_WORD
-
-_BYTE = re.compile("<0x([0-9A-F]{2})>")
+from syntax_nmt.text.subwords import BYTE_PIECES, SENTENCEPIECE, Subwords
 
 
 def decode_bytes(subwords: Sequence[str], marks: str | None) -> Sequence[str]:
@@ -16,8 +13,8 @@ def decode_bytes(subwords: Sequence[str], marks: str | None) -> Sequence[str]:
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     decoded = []
     for subword in subwords:
-        if byte := _BYTE.fullmatch(subword):
-            decoded.append(decoder.decode(bytes.fromhex(byte[1])))
+        if byte := BYTE_PIECES.get(subword):
+            decoded.append(decoder.decode(byte))
         else:
             decoder.reset()
             decoded.append(subword)
@@ -26,11 +23,5 @@ def decode_bytes(subwords: Sequence[str], marks: str | None) -> Sequence[str]:
 
 def word_ranges(subwords: Sequence[str], marks: str | None) -> list[range]:
     """The positions of each word's subwords."""
-
-    def continues(at: int) -> bool:
-        if marks == BPE:
-            return subwords[at - 1].endswith(CONTINUES)
-        return marks == SENTENCEPIECE and not subwords[at].startswith(STARTS_WORD)
-
-    bounds = [at for at in range(len(subwords)) if at == 0 or not continues(at)] + [len(subwords)]
-    return list(map(range, bounds, bounds[1:]))
+    starts = [at for at, starts in enumerate(Subwords(marks).word_starts(subwords)) if starts]
+    return list(map(range, starts, [*starts[1:], len(subwords)]))

@@ -1,12 +1,11 @@
 """Recovering a sentence from its tree, for input that consists of trees alone."""
 
 import re
-from collections.abc import Iterator
 
 from syntax_nmt.text.moses import SPLIT_HYPHEN, Moses, unescape_moses
 from syntax_nmt.text.normalize import fold_punctuation, normalize
 from syntax_nmt.text.pipeline import Pipeline
-from syntax_nmt.trees.tree import Tree
+from syntax_nmt.trees.parse import Parse
 
 _PENN_QUOTES = {"``": '"', "''": '"', "`": "'"}
 _HALVES = {("gon", "na"), ("wan", "na"), ("got", "ta"), ("lem", "me"), ("gim", "me")}
@@ -14,12 +13,12 @@ _HALVES = {("gon", "na"), ("wan", "na"), ("got", "ta"), ("lem", "me"), ("gim", "
 _CLITIC_OR_ABBREVIATION = re.compile(r"'\w[\w.-]*|\w+'|.*\w\.")
 
 
-def source_words(tree: Tree, pipeline: Pipeline) -> list[str]:
-    """The leaves of a cleaned tree as the pipeline would have tokenised their sentence.
+def source_words(parse: Parse, pipeline: Pipeline) -> list[str]:
+    """The words of a tree as the pipeline would have tokenised their sentence.
 
     Leaves that are Moses' tokens already stay as they are.
     """
-    words, language = _undo_treebank_splits(tree), pipeline.source_lang
+    words, language = _undo_treebank_splits(parse), pipeline.source_lang
     if pipeline.moses is None:
         return pipeline.source_words(Moses().detokenize(words, language))
     tokens = []
@@ -31,10 +30,10 @@ def source_words(tree: Tree, pipeline: Pipeline) -> list[str]:
     return pipeline.source_words(" ".join(tokens), tokenized=True)
 
 
-def _undo_treebank_splits(tree: Tree) -> list[str]:
+def _undo_treebank_splits(parse: Parse) -> list[str]:
     words: list[str] = []
     after_hyphen = False
-    for tag, leaf in _tagged_leaves(tree):
+    for tag, leaf in parse.tagged():
         for word in fold_punctuation(normalize(unescape_moses(leaf))).split():
             previous = words[-1] if words else ""
             is_hyphen = word == "-" and (tag == "HYPH" or leaf == SPLIT_HYPHEN)
@@ -47,11 +46,3 @@ def _undo_treebank_splits(tree: Tree) -> list[str]:
                 words.append(_PENN_QUOTES.get(word, word))
             after_hyphen = joins
     return words
-
-
-def _tagged_leaves(tree: Tree) -> Iterator[tuple[str, str]]:
-    for child in tree.children:
-        if isinstance(child, str):
-            yield tree.label, child
-        else:
-            yield from _tagged_leaves(child)

@@ -2,6 +2,7 @@ import itertools
 import json
 import math
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ import pytest
 from syntax_nmt import Translator
 from syntax_nmt.errors import InputError
 from syntax_nmt.trees.brackets import parse_tree
+from syntax_nmt.trees.conllu import parse_conllu
 from tests.commands import fairseq, records, translations
+from tests.dependencies import conllu
 
 RAW_LINES = {
     case["case"]: case["line"]
@@ -130,6 +133,37 @@ def test_a_refused_line_costs_no_other(translator, model, command, caplog, bad, 
     assert "<stdin>:2:" in caplog.text and message in caplog.text and "1 of 3 lines" in errors
     with pytest.raises(InputError, match=f"line 2: .*{message}"):
         translator.translate(lines)
+
+
+def test_a_lone_surrogate_costs_no_other_line(translator):
+    bad, good = translator.translate_lines(["The \ud83d boy.", SLEPT[0]])
+    assert "U+D83D" in bad.refusal and good.text == SLEPT[1]
+    trees = ["(S (NN \ud83d))", "(S (\ud83d boy))"]
+    assert all("U+D83D" in each.refusal for each in translator.translate_lines(trees, "trees"))
+
+
+def test_four_threads_get_what_one_gets(translator):
+    lines = [f"The boy (no.{number}) slept, in the garden." for number in range(24)]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda line: translator.nbest(line, 1), lines))
+    assert together == [translator.nbest(line, 1) for line in lines]
+
+
+def test_dependency_trees(exported, command, tmp_path, caplog):
+    rows = "1 A DET 2 det", "2 nurse NOUN 3 nsubj", "3 found VERB 0 root", "4 the DET 5 det"
+    found = conllu(*rows, "5 cook NOUN 3 obj SpaceAfter=No", "6 . PUNCT 3 punct")
+    model, path = exported("syntax_lstm", "flat"), tmp_path / "text.conllu"
+    path.write_text(f"# newdoc\n\n{found}\n{conllu('1 a X 1 dep')}\n{found}")
+    expected = (1, [FOUND[1], "", FOUND[1]])
+    assert command("translate", "--model", model, path)[:2] == expected
+    assert "text.conllu:10: " in caplog.text
+    piped = command("translate", "--model", model, "--input-format=conllu", stdin=path.read_text())
+    assert piped[:2] == expected
+
+    translator = Translator.load(model)
+    assert translator.translate(trees=parse_conllu(found)) == FOUND[1]
+    assert translator.translate([FOUND[0]], trees=[parse_conllu(found)]) == [FOUND[1]]
+    assert "--input-format conllu" in translator.translate_lines(found.split("\n"))[0].refusal
 
 
 def test_without_splitting_a_line_is_one_piece_up_to_a_limit(exported):

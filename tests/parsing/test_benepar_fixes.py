@@ -1,7 +1,9 @@
+import json
+
 import pytest
 import torch
 
-from syntax_nmt.parsing import benepar_fixes, folder
+from syntax_nmt.parsing import benepar_fixes, folder, network, store
 from syntax_nmt.parsing.benepar_fixes import PLACEHOLDER, encode
 
 
@@ -48,3 +50,21 @@ def test_text_that_spells_a_special_symbol_is_text(bert):
 
 def test_penn_quotes_are_read_as_quotes(bert):
     assert encode(bert, ["``", "a", "''"], "en") == encode(bert, ['"', "a", '"'], "en")
+
+
+@pytest.mark.parametrize(("kind", "room"), [("bert", 38), ("roberta", 37)])
+def test_an_encoder_whose_tokenizer_states_no_limit(tiny_parser, tmp_path, kind, room):
+    store.copy_parser(tiny_parser, tmp_path)
+    changes = {
+        "config.json": {"max_position_embeddings": 40, "model_type": kind},
+        "tokenizer_config.json": {"model_max_length": None},
+    }
+    for name, entries in changes.items():
+        (tmp_path / name).write_text(
+            json.dumps(json.loads((tmp_path / name).read_bytes()) | entries)
+        )
+    settings = json.loads((tmp_path / "config.json").read_bytes())["benepar"]
+    model = benepar_fixes.build_model(settings, str(tmp_path))
+    assert encode(model, ["a"] * (room + 1), "en") is None
+    scores = network.score(model, [encode(model, ["a"] * room, "en")], torch.float32)
+    assert len(scores.tags) == room

@@ -1,10 +1,12 @@
+import json
+
 import benepar
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.parsing import network
+from syntax_nmt.parsing import network, store
 from syntax_nmt.parsing.parser import Parser
 from syntax_nmt.trees.brackets import parse_tree, read_trees
 
@@ -74,3 +76,53 @@ def test_a_language_without_a_model_is_refused():
 def test_a_parser_of_another_language_is_named(tiny_parser, caplog):
     assert Parser.load(tiny_parser, language="de").language == "de"
     assert "trained on en, not on de" in caplog.text
+
+
+@pytest.fixture(scope="module")
+def benepars_own(t5_parser, tmp_path_factory):
+    path = tmp_path_factory.mktemp("benepar")
+    store.copy_parser(t5_parser, path)
+    config = json.loads((path / store.CONFIG).read_bytes())
+    del config["syntax_nmt"]
+    (path / store.CONFIG).write_text(json.dumps(config))
+    return path
+
+
+def encoder_input(parser, line, monkeypatch):
+    seen, score = [], network.score
+    with monkeypatch.context() as patch:
+        patch.setattr(network, "score", lambda *given: seen.extend(given[1]) or score(*given))
+        (tree,) = parser.parse_lines([line])
+    assert "".join(tree.leaves()) == line.replace(" ", "")
+    return dict(seen[0])
+
+
+@pytest.mark.parametrize(
+    ("language", "line"),
+    [("en", 'Lee (33), a well-known "man" — can not go.'), ("fr", "« L'homme » dit : ‹ oui ›")],
+)
+def test_benepars_own_models_read_what_its_spacy_route_gives(
+    benepars_own, language, line, monkeypatch
+):
+    import spacy
+    from benepar.integrations.spacy_plugin import SentenceWrapper
+
+    ours = Parser.load(benepars_own, language=language, precision="fp32")
+    stock = benepar.Parser(str(benepars_own))._parser
+    expected = stock.encode(SentenceWrapper(spacy.blank(language)(line)[:]))
+    assert encoder_input(ours, line, monkeypatch) == dict(expected)
+
+
+def test_a_trained_parser_reads_raw_text_as_it_read_its_treebank(t5, monkeypatch):
+    assert encoder_input(t5, "Lee (33) left", monkeypatch) == encoder_input(
+        t5, "Lee ( 33 ) left", monkeypatch
+    )
+
+
+@pytest.mark.parametrize(("language", "line"), [("ar", "وذهب الولد."), ("he", "והילד הלך.")])
+def test_benepars_arabic_and_hebrew_must_come_split(benepars_own, t5_parser, language, line):
+    own = Parser.load(benepars_own, language=language)
+    with pytest.raises(InputError, match="--tokenized"):
+        own.parse_lines([line])
+    assert own.parse_lines([line], tokenized=True)[0].leaves() == line.split()
+    assert len(Parser.load(t5_parser, language=language).parse_lines([line])[0].leaves()) == 3

@@ -1,9 +1,10 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.parsing.words import line_words, split_sentences
+from syntax_nmt.parsing.words import line_words
 
 
 def test_raw_text_is_split_as_treebanks_are():
@@ -31,29 +32,14 @@ def test_a_long_run_of_punctuation_is_one_word():
     assert line_words("(!" * 20_000, "en") == ["(!" * 20_000]
 
 
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        ["It rained.", "We stayed home!", "Did you?"],
-        ["Mr. Lee met J. K. Rowling in the U.S. Senate, e.g. On Monday."],
-        ['"Stop!" he said.', '"Why?"', "(Nobody knew.)", "The end"],
-        ["1. Open Fig. 3 at 3.5 times its size."],
-        ["It was 1998.", "We left...", "They stayed."],
-        ["it rained .", "we stayed home ."],
-        ["Wait ! ! !"],
-        [],
-    ],
-)
-def test_sentences(sentences):
-    assert split_sentences(" ".join(sentences), "en") == sentences
-
-
-def test_sentences_without_spaces():
-    assert split_sentences("下雨了。我们在家。", "zh") == ["下雨了。", "我们在家。"]
-
-
-@given(st.text('aB .?"。1\t', max_size=30))
-def test_splitting_loses_nothing_and_leaves_no_empty_sentence(text):
-    sentences = split_sentences(text, "en")
-    assert all(sentences)
-    assert "".join("".join(sentences).split()) == "".join(text.split())
+def test_threads_get_their_own_words():
+    lines = [f"(new{number}), word{number}." for number in range(1000)]
+    line_words("Load spaCy first.", "en")
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            split = list(pool.map(lambda line: line_words(line, "en"), lines))
+    finally:
+        sys.setswitchinterval(interval)
+    assert split == [["(", f"new{n}", ")", ",", f"word{n}", "."] for n in range(1000)]

@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 
 from syntax_nmt.reports.layout import lay_out
 from syntax_nmt.trees.brackets import parse_tree
+from syntax_nmt.trees.conllu import parse_conllu
 from syntax_nmt.trees.matching import build_graph
 from syntax_nmt.trees.tree import Tree
+from tests.dependencies import heads, with_heads
 
 tagged = st.builds(Tree, st.sampled_from(["X", "PRP$"]), st.tuples(st.sampled_from(["i", "boats"])))
 trees = st.recursive(
@@ -24,7 +26,23 @@ def test_boxes_keep_apart_and_stand_over_their_words(tree, letters):
     text = "".join(tree.leaves())
     tokens = [text[start : start + letters] for start in range(0, len(text), letters)]
     layout = lay_out(build_graph(tree, tokens), tokens)
+    check_boxes(layout, tokens)
+    assert not any(box.crosses for box in layout.boxes)
 
+
+@given(heads())
+def test_relations_stand_over_their_words_and_crossing_arcs_are_marked(heads):
+    parse = parse_conllu(with_heads(heads))
+    layout = lay_out(parse.graph, parse.words)
+    check_boxes(layout, parse.words)
+    relations = [layout.boxes[layout.boxes[word.parent].parent] for word in layout.words]
+    for at, (head, relation) in enumerate(zip(heads, relations, strict=True)):
+        assert relation.x == layout.words[at].x
+        between = range(min(at, head - 1), max(at, head - 1)) if head else ()
+        assert relation.crosses == any(word not in relations[head - 1].words for word in between)
+
+
+def check_boxes(layout, tokens):
     assert all(left.x < right.x for left, right in pairwise(layout.words))
     for one, other in combinations(layout.boxes, 2):
         assert one.level != other.level or abs(one.x - other.x) >= (one.width + other.width) / 2
