@@ -11,7 +11,7 @@ from syntax_nmt.files import check_outputs, is_stream, plain_suffix
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Without --model, trees or multitrees are drawn as they are."
-    add_model_arguments(parser, required=False, formats=("text", "trees", "multitrees"))
+    add_model_arguments(parser, required=False, formats=("text", "trees", "conllu", "multitrees"))
     add = parser.add_argument
     add("-o", "--output", type=Path, metavar="FILE", help=".html or .svg (default: HTML to stdout)")
     add_overwrite(parser)
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from syntax_nmt.reports import page, view
+    from syntax_nmt.trees.conllu import is_conllu
 
     check_outputs([args.output], [args.input], args.overwrite)
     named = args.output and not is_stream(args.output)
@@ -36,7 +37,8 @@ def run(args: argparse.Namespace) -> None:
         translator = load_translator(args)
         figures = view.translation_figures(translator, args.input, args.input_format, chosen)
         view.write_figures(figures, args.output, page.ATTENTION_GUIDE)
-    elif args.input_format == "trees":
-        view.write_figures(view.tree_figures(args.input), args.output)
+    elif args.input_format in ("trees", "conllu") or is_conllu(args.input):
+        figures = view.tree_figures(args.input, args.input_format == "conllu")
+        view.write_figures(figures, args.output)
     else:
         raise InputError("text needs a --model. For trees alone, add --input-format trees.")
