@@ -24,6 +24,7 @@ COMMANDS = {
     "average": "average checkpoints into one that fairseq-generate reads",
     "export": "pack checkpoints into one folder that is enough to translate",
     "translate": "translate text with an exported model",
+    "serve": "offer models through LibreTranslate's API and a web page",
     "compare": "score systems against a reference, with significance tests",
     "view": "draw trees, translations and attention as a web page",
     "multitext": "parse, align, train, translate and score with synchronous grammars",

@@ -1,0 +1,1 @@
+"""`syntax-nmt serve`: LibreTranslate's API and a page, over exported models."""
