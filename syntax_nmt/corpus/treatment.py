@@ -16,7 +16,7 @@ from syntax_nmt.text.learn_bpe import learn_merges
 from syntax_nmt.text.lossless import Lossless
 from syntax_nmt.text.moses import Moses, looks_escaped, looks_raw
 from syntax_nmt.text.parallel.corpus import Corpus
-from syntax_nmt.text.pipeline import Pipeline, is_lowercased
+from syntax_nmt.text.pipeline import FILE_NAME, Pipeline, is_lowercased
 from syntax_nmt.text.subwords import (
     BPE,
     SENTENCEPIECE,
@@ -27,6 +27,7 @@ from syntax_nmt.text.subwords import (
     join_subwords,
     load_subwords,
     marks_in,
+    strip_mark,
 )
 
 logger = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class Treatment:
     options: Options
     pipeline: Pipeline
     given: tuple[Dictionary | None, ...]  # for each side
+    came_split: bool = False  # whether the first split was in subwords already
 
     @classmethod
     def chosen(cls, options: Options, first: Corpus) -> "Treatment":
@@ -91,25 +93,27 @@ class Treatment:
         else:  # Raw text can follow tokens, as it does at translation time.
             raw = pipeline.raw or looks_raw(lines)
         logger.info("Taking the text as %s, like %s", "raw" if raw else "tokenised", directory)
-        # In the other direction, another side is the source.
-        lowercase = pipeline.lowercase and is_lowercased(_seen(given[SOURCE]))
-        return cls(options, replace(pipeline, lowercase=lowercase, raw=raw), given)
+        recorded = Pipeline.load(directory) if (directory / FILE_NAME).exists() else pipeline
+        if recorded.source_lang != options.source_lang:  # the other direction
+            pipeline = replace(pipeline, lowercase=is_lowercased(_seen(given[SOURCE])))
+        return cls(options, replace(pipeline, raw=raw), given)
 
     def fitted(self, words: Words) -> "Treatment":
         """With the conventions of this split, and the subwords learnt from it."""
         options, pipeline = self.options, self.pipeline
+        marks = None if pipeline.raw else _marks_of_text(words)
         if options.like:
-            return self
+            return replace(self, came_split=bool(marks))
         counts = words.counts[SOURCE] + Counter(_seen(self.given[SOURCE]))
         if not (options.bpe_codes or options.spm_model):
-            pipeline = replace(pipeline, subwords=self._learn_subwords(words))
+            pipeline = replace(pipeline, subwords=self._learn_subwords(words, marks))
         if options.tokenized:
             pipeline = replace(pipeline, moses=Moses.used_for(counts))
-        return replace(self, pipeline=replace(pipeline, lowercase=is_lowercased(counts)))
+        pipeline = replace(pipeline, lowercase=is_lowercased(counts))
+        return replace(self, pipeline=pipeline, came_split=bool(marks))
 
-    def _learn_subwords(self, words: Words) -> Subwords:
+    def _learn_subwords(self, words: Words, marks: str | None) -> Subwords:
         options, counts = self.options, words.counts[SOURCE] + words.counts[TARGET]
-        marks = marks_in(counts) if options.tokenized else None
         if marks and not (marks == BPE and options.bpe_merges):
             logger.warning(
                 "The text is already split into subwords and stays so. To translate raw text "
@@ -137,10 +141,14 @@ class Treatment:
 
     def subwords_for(self, words: Words) -> Subwords:
         """What splits these words: nothing, if as a whole they are split already."""
-        subwords = self.pipeline.subwords
-        if self.pipeline.raw or subwords.marks not in map(marks_in, words.counts):
-            return subwords
-        return Subwords(subwords.marks)
+        options, subwords = self.options, self.pipeline.subwords
+        if self.came_split:
+            tokens = (token for counts in words.counts for token in counts)
+            is_split = any(strip_mark(token, subwords.marks) != token for token in tokens)
+        else:  # Nothing can have been split by a model that was learnt only now.
+            named = options.bpe_codes or options.spm_model or options.like
+            is_split = bool(named and not self.pipeline.raw and _marks_of_text(words))
+        return Subwords(subwords.marks) if is_split else subwords
 
     def dictionaries(self, counts: Sequence[Counter[str]]) -> list[Dictionary]:
         """For each side, from the counts of its tokens."""
@@ -151,6 +159,13 @@ class Treatment:
             given, both = self.given[SOURCE] or self.given[TARGET], sum(counts, Counter[str]())
             return [given or Dictionary.from_counts(unseen | both)] * 2
         return [self.given[side] or Dictionary.from_counts(unseen | counts[side]) for side in SIDES]
+
+
+def _marks_of_text(words: Words) -> str | None:
+    """The kind of subwords that a split's words are. A single word with a mark is just a word."""
+    counts = words.counts[SOURCE] + words.counts[TARGET]
+    marks = marks_in(counts)
+    return marks if sum(strip_mark(token, marks) != token for token in counts) > 1 else None
 
 
 def _seen(dictionary: Dictionary | None) -> dict[str, int]:

@@ -62,7 +62,8 @@ class ResplitGraphs:
         counts = self.text.sizes[own] - 1
         origins = self.text.origins[ranges(self.text.starts[own], counts)]
         places = origins + np.repeat(starts_of(old.token_counts), counts)
-        return replace(old, token_counts=counts, token_parents=old.token_parents[places])
+        parents, states = old.token_parents[places], old.states and old.states[places]
+        return replace(old, token_counts=counts, token_parents=parents, states=states)
 
 
 class BpeDropout:

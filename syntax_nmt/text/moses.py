@@ -32,7 +32,7 @@ def unescape_moses(text: str) -> str:
     return _ESCAPE.sub(lambda match: MOSES_ESCAPES[match[0]], text).replace(SPLIT_HYPHEN, "-")
 
 
-def is_escaped_tokens(line: str) -> bool:
+def _is_escaped_tokens(line: str) -> bool:
     """Whether these are tokens with escapes or BPE marks, which tokenising again would break."""
     if "@@ " in line and _ends_apart(line):
         return True
@@ -40,8 +40,8 @@ def is_escaped_tokens(line: str) -> bool:
 
 
 def looks_escaped(lines: Sequence[str]) -> bool:
-    """The same of a whole text. Raw text from the web may hold a few such lines."""
-    return sum(map(_ends_apart, lines)) > len(lines) / 2 and any(map(is_escaped_tokens, lines))
+    """Whether a whole text is such tokens. Raw text from the web may hold a few such lines."""
+    return sum(map(_ends_apart, lines)) > len(lines) / 2 and any(map(_is_escaped_tokens, lines))
 
 
 def looks_raw(lines: Sequence[str]) -> bool:

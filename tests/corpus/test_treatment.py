@@ -58,8 +58,9 @@ def test_like_keeps_the_dictionaries_for_a_larger_corpus(world):
 
 def test_raw_text_can_follow_a_tokenised_directory(text):
     write_case("tokens", "we don &apos;t mind .", "(S we do n't mind .)")
+    Path("tokens.vi").write_text("Xin chào\n")
     write_case("raw", "We don’t mind.", "(S we do n't mind .)")
-    assert preprocess("--tokenized", "first", "--trainpref tokens") == 0
+    assert preprocess("--tokenized --joined-dictionary", "first", "--trainpref tokens") == 0
     assert preprocess("--like first", splits="--testpref raw") == 0
     assert sentences("test", "en") == sentences("train", "en", "first")
 
@@ -92,11 +93,21 @@ def test_what_cannot_be_reused_is_refused(text, capsys, arguments, message):
 
 def test_one_line_that_looks_split_is_split_like_the_others(text):
     with Path("train.en").open("a") as source, Path("train.vi").open("a") as target:
-        source.write("they typed a@@ here .\n" + "".join(f"w{n} .\n" for n in range(99)))
-        target.write("x\n" * 100)
+        source.write("they typed a@@ here .\n")
+        target.write("x\n")
     assert preprocess("--tokenized --no-trees --bpe-merges 30") == 0
     words = Pipeline.load("data").subwords.join(sentences("train", "en")[100])
     assert words == ["they", "typed", "a@@", "here", "."]
+
+
+@pytest.mark.parametrize("training", ["train", "split.train"])
+@pytest.mark.parametrize("validation", ["valid", "split.valid"])
+def test_a_split_that_is_in_subwords_stays_so(split_text, training, validation):
+    assert preprocess("--tokenized --no-trees --bpe-merges 60", "first") == 0
+    split_text(Pipeline.load("first").subwords)
+    splits = f"--trainpref {training} --validpref {validation}"
+    assert preprocess("--tokenized --no-trees --bpe-codes first/bpe.codes", splits=splits) == 0
+    assert contents("data") == contents("first")
 
 
 def test_overwrite_lines_give_the_ids_of_fairseq(text, fairseq_preprocess):
