@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.parsing.words import split_sentences
+from syntax_nmt.parsing.sentences import split_sentences
 from syntax_nmt.reports.attention import attention_figure
 from syntax_nmt.reports.page import ATTENTION_GUIDE, as_page
 from syntax_nmt.reports.view import read_attention
@@ -75,13 +75,12 @@ def _parts(lines: list[str], language: str) -> list[str]:
     """Sentences and the white space between them."""
     parts = []
     for line in lines:
-        rest = line
-        for number, sentence in enumerate(
-            split_sentences(line, language) if has_words(line) else []
-        ):
-            space, _, rest = rest.partition(sentence.strip())
-            parts += [space or " " * bool(number), sentence.strip()]
-        parts.append(rest)
+        if has_words(line):
+            indent, _, end = line.partition(line.strip())
+            spaced = [part for each in split_sentences(line, language) for part in (" ", each)]
+            parts += [indent, *spaced[1:], end]
+        else:
+            parts.append(line)
     return parts
 
 

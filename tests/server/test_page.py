@@ -41,7 +41,7 @@ def visit(browser):
 
 
 def test_by_keyboard_alone(visit, client):
-    page = visit(client, "We left. They maybe stayed.\n\n  12\nThe end.")
+    page = visit(client, "We  left. They maybe stayed.\n\n  12\nThe end.")
     expect(page.locator(".doubtful")).to_have_text(["THEY MAYBE STAYED."])
     expect(page.locator("#status")).to_contain_text("1 doubtful sentence")
     for key in ("Tab", "ArrowRight", "Enter", "Tab", "Enter", "Escape", "Tab", "Enter"):
