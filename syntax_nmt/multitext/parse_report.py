@@ -23,6 +23,7 @@ _VALUES: dict[str, Callable[[Forest], object]] = {
     "boolean": lambda forest: str(forest.has_parse).lower(),
     "count": semirings.count,
     "inside": semirings.inside,
+    "entropy": semirings.entropy,
 }
 
 

@@ -56,7 +56,7 @@ def read_multitext(
 
 @dataclass(frozen=True, slots=True)
 class Constituents:
-    """A tree over the words of a line, as spans."""
+    """A tree over the words of a line, as spans. A phrase with a gap is left out."""
 
     tags: list[str]
     phrases: dict[tuple[int, int], tuple[str, ...]]  # each span's labels, from the lowest up
@@ -65,15 +65,17 @@ class Constituents:
     def of(cls, graph: Graph) -> "Constituents":
         nodes, words = len(graph.labels), len(graph.token_parents)
         inner = {0, *graph.parents}
-        starts, ends = [words] * nodes, [0] * nodes
+        starts, ends, sizes = [words] * nodes, [0] * nodes, [0] * nodes
         for position, node in enumerate(graph.token_parents):
             starts[node], ends[node] = min(starts[node], position), position + 1
+            sizes[node] += 1
         phrases: dict[tuple[int, int], tuple[str, ...]] = {}
         for node in reversed(range(nodes)):
             span, parent = (starts[node], ends[node]), graph.parents[node]
-            if node in inner and span[0] < span[1]:
+            if node in inner and 0 < sizes[node] == span[1] - span[0]:
                 phrases[span] = (*phrases.get(span, ()), sys.intern(graph.labels[node]))
             if node:
+                sizes[parent] += sizes[node]
                 starts[parent], ends[parent] = (
                     min(starts[parent], span[0]),
                     max(ends[parent], span[1]),

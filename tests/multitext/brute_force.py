@@ -8,7 +8,7 @@ from math import prod
 
 from hypothesis import strategies as st
 
-from syntax_nmt.multitext.grammars.grammar import Grammar, Production
+from syntax_nmt.multitext.grammars.grammar import GAP, Grammar, Production
 from syntax_nmt.multitext.multitree import Multitree
 
 WASH = """
@@ -25,7 +25,7 @@ MIT -> () / "moy"
 
 
 @st.composite
-def grammars(draw, dimensions=(1, 2, 3)):
+def grammars(draw, dimensions=(1, 2, 3), gaps=True):
     """Only a production with a word refers back, so a multitext has finitely many derivations."""
     dimension = draw(st.sampled_from(dimensions))
     components = st.sets(st.integers(0, dimension - 1), min_size=1)
@@ -34,9 +34,14 @@ def grammars(draw, dimensions=(1, 2, 3)):
         tuple(name if k in active else None for k in range(dimension))
         for name, active in zip("SAB", actives, strict=True)
     ]
+    may_have_gaps = gaps and draw(st.booleans())
+    gapped = {
+        label: draw(st.sets(st.sampled_from(sorted(active)))) if may_have_gaps and number else set()
+        for number, (label, active) in enumerate(zip(labels, actives, strict=True))
+    }
     productions = []
     for number, label in enumerate(labels):
-        for most_children in (0, 2, 3 if dimension < 3 else 2):
+        for most_children in (0, 2, 3 if dimension < 3 and not may_have_gaps else 2):
             words = [draw(st.lists(st.sampled_from("ab"), max_size=1)) if n else [] for n in label]
             if not most_children and not any(words):
                 words[min(actives[number])] = ["a", "b"]
@@ -49,12 +54,22 @@ def grammars(draw, dimensions=(1, 2, 3)):
                 continue
             sizes = {"min_size": min(most_children, 1), "max_size": most_children}
             children = draw(st.lists(st.sampled_from(allowed), **sizes)) if most_children else []
-            rows = tuple(
-                tuple(draw(st.permutations([*own, *(n for n, c in enumerate(children) if c[k])])))
-                for k, own in enumerate(words)
-            )
+            if may_have_gaps and children:  # with words too, it might need two gaps to binarise
+                children = children[: 1 if any(words) else 2]
+                first = next((k for k, own in enumerate(words) if own), None)
+                words = [own if k == first else [] for k, own in enumerate(words)]
+            elif may_have_gaps:
+                words[min(actives[number])] = ["a", "b"]
+            rows = []
+            for k, own in enumerate(words):
+                below = [
+                    n for n, c in enumerate(children) if c[k] for _ in range(1 + (k in gapped[c]))
+                ]
+                rows.append(
+                    tuple(draw(st.permutations([*own, *below, *[GAP] * (k in gapped[label])])))
+                )
             weight = draw(st.sampled_from([0.1, 0.35, 0.8, 1.0, 1.7]))
-            productions.append(Production(label, tuple(children), rows, weight))
+            productions.append(Production(label, tuple(children), tuple(rows), weight))
     return Grammar(labels[0], tuple(productions))
 
 

@@ -140,6 +140,4 @@ def test_empty_and_unequal_files(run, refusal, write):
     assert run("align", write("a"), write("b")) == []
     assert run("align", write("a", ""), write("b", "x")) == [""]
     assert "has 2 lines, but" in refusal("align", write("a", "x", "y"), write("b", "x"))
-    assert "already has a use" in refusal(
-        "align", write("a"), write("b"), "--multitrees", write("a")
-    )
+    assert "also an input" in refusal("align", write("a"), write("b"), "--multitrees", write("a"))

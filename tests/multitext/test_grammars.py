@@ -63,9 +63,12 @@ def test_the_talks_grammar_is_already_normal():
         ('A -> "a"', "1 components"),
         ('A / A -> "a" / ()', "on both sides"),
         ('A -> "a" /', "no right side"),
-        ("A -> S:1 S:1 / S:1", "Discontinuous"),
+        ("A -> S:1 S:1 / S:1", "other gaps"),
+        ("A -> S:1 S:1 S:1 / S:1", "too often"),
+        ('S -> "a" (...) "b" / "c"', "other gaps here than as the start label"),
+        ('A -> "a" (...) "b" (...) "c" / "d"', "two gaps"),
         ("A -> dog / chó", "no production rewrites dog"),
-        ("A -> S:1 S:2 S:3 S:4 / S:2 S:4 S:1 S:3", "discontinuous"),
+        ("A -> S:1 S:2 S:3 S:4 S:1 S:3 S:2 S:4 / S:1 S:2 S:3 S:4", "other gaps"),
         ("%start T", "start label"),
     ],
 )
@@ -75,7 +78,18 @@ def test_a_wrong_grammar_is_an_error_with_its_line(write, line, cause):
         Parser(read_grammar(path))
 
 
-@pytest.mark.parametrize("text", ['(S "a"', '(S 1 "a")', '(S/S "a")', '"a"', '(S "a") (S "b")'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '(S "a"',
+        '(S 1 "a")',
+        '(S/S "a")',
+        '"a"',
+        '(S "a") (S "b")',
+        '(S "a" ... "b")',
+        "(S 1 (A ...))",
+    ],
+)
 def test_a_wrong_multitree_is_refused(text):
     with pytest.raises(InputError):
         parse_multitree(text)

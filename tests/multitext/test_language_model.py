@@ -78,6 +78,14 @@ def test_endless_loads_end():
     assert best.words[0] == "b" and np.isfinite(best.score)
 
 
+def test_words_are_split_at_ascii_space_only_and_stay_distinct(write):
+    words = ["boat", "boat\u200e", "10\xa0000", "10", "a\u3000b", "\u200e", "cafe\u0301", "</s>"]
+    lines = [f"-{number + 1}\t{word}\t0" for number, word in enumerate(words)]
+    model = read_arpa(write("lm", "\\1-grams:", *lines, "\\end\\"))
+    scores = model.score([[word.replace("e\u0301", "é")] for word in words[:-1]]) / math.log(10)
+    assert scores == approx([-8 - number for number in range(1, 8)])
+
+
 def test_a_file_that_is_cut_short_or_wrong_is_refused(arpa, write):
     lines = arpa.read_text().splitlines()
     with pytest.raises(InputError, match="cut short"):

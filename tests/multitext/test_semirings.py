@@ -1,4 +1,5 @@
 import math
+import operator
 from collections import Counter
 from itertools import islice
 
@@ -10,7 +11,16 @@ from pytest import approx
 from syntax_nmt.errors import InputError
 from syntax_nmt.multitext.grammars.notation import parse_grammar
 from syntax_nmt.multitext.parser import Parser
-from syntax_nmt.multitext.semirings import count, expected_counts, inside, k_best, viterbi
+from syntax_nmt.multitext.semirings import (
+    Semiring,
+    count,
+    entropy,
+    evaluate,
+    expected_counts,
+    inside,
+    k_best,
+    viterbi,
+)
 from tests.multitext.brute_force import enumerate_language, grammars, most_ambiguous
 
 NAIVE = 'X -> X:1 X:2 / X:1 X:2 | X:1 X:2 / X:2 X:1 | "a" / "b"'
@@ -38,6 +48,8 @@ def test_every_semiring_equals_enumeration(grammar):
         assert forest.has_parse
         assert count(forest) == len(derived)
         assert inside(forest) == approx(math.log(sum(weights)))
+        shares = np.array(weights) / sum(weights)
+        assert entropy(forest) == approx(-shares @ np.log(shares), abs=1e-9)
 
         best = viterbi(forest)
         assert math.exp(best.score) == approx(weights[0])
@@ -89,6 +101,39 @@ def test_a_unary_cycle_sums_to_its_series():
     assert count(forest) == math.inf
     assert [math.exp(d.score) for d in islice(k_best(forest), 3)] == approx([0.25, 0.1, 0.04])
     assert expected_counts(forest).counts.sum() == approx(1 + 2 * 0.4 / 0.6)
+
+
+@pytest.mark.parametrize("stay", [0.9, 0.999, 0.999999])
+def test_a_slow_cycle_reaches_its_limit(stay):
+    forest = forest_of(f'S -> S [{stay}] | "a" [{1 - stay}]', "a")
+    assert inside(forest) == approx(0, abs=1e-8)
+    assert expected_counts(forest).counts.sum() == approx(1 / (1 - stay))
+
+
+def test_slow_cycles_above_each_other_and_beside_an_endless_one():
+    grammar = """S -> S [0.999] | A A [0.001]
+    A -> B [0.9999] | C [0.0001]\nB -> A\nC -> C [0.999] | "a" [0.001]\nD -> D | C"""
+    forest = forest_of(grammar, "a a")
+    assert inside(forest) == approx(0, abs=1e-8)
+    assert expected_counts(forest).counts.sum() == approx(1000 + 2 * (19_999 + 1000))
+
+
+@pytest.mark.parametrize(("split", "total"), [(0.4999, 1), (0.5, 1), (0.5001, 0.4999 / 0.5001)])
+def test_a_cycle_that_branches_has_its_least_solution(split, total):
+    forest = forest_of(f'S -> E "a"\nE -> E E [{split}] | "" [{1 - split}]', "a")
+    assert inside(forest) == approx(math.log(total), abs=1e-6)
+    assert inside(forest_of('S -> E "a"\nE -> E E [0.5] | "" [0.51]', "a")) == math.inf
+
+
+def test_the_entropy_of_a_cycle():
+    assert entropy(forest_of('S -> S [0.5] | "a" [0.5]', "a")) == approx(2 * math.log(2))
+
+
+def test_a_semiring_of_ones_own():
+    fewest_steps = Semiring(math.inf, 0, min, operator.add, weight=lambda *_: 1)
+    grammar = 'S -> S S | S | "a" | "a a"'
+    assert evaluate(forest_of(grammar, "a a a a"), fewest_steps) == 3
+    assert evaluate(forest_of(grammar, "b"), fewest_steps) == math.inf
 
 
 def test_an_unweighted_cycle_ends():

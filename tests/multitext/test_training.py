@@ -73,9 +73,23 @@ def test_held_out_perplexity_is_reported_and_falls(run, bitext, tmp_path, caplog
 
 def test_a_failed_training_leaves_the_old_model(refusal, write, tmp_path):
     old = write("model", "old")
-    assert "nothing to learn" in refusal("train", write("a", ""), write("b", "x"), "-o", old)
+    assert "nothing to learn" in refusal(
+        "train", write("a", ""), write("b", "x"), "-o", old, "--overwrite"
+    )
     assert old.read_text() == "old\n"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "model"]
+
+
+def test_no_output_replaces_a_file(refusal, bitext, model, write):
+    old, texts = write("old", "precious"), [bitext / "source", bitext / "target"]
+    for command in (
+        ["train", *texts, "-o"],
+        ["align", *texts, "--multitrees"],
+        ["align", *texts, "--target-trees"],
+        ["translate", "--model", model, texts[0], "--multitrees"],
+    ):
+        assert "already exists" in refusal(*command, old)
+    assert old.read_text() == "precious\n"
 
 
 def test_other_files_and_versions_are_refused(refusal, write, model, monkeypatch):

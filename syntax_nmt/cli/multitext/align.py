@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from syntax_nmt.cli.multitext.options import (
     add_max_mismatches,
     add_threads,
-    check_outputs,
     positive,
     workers,
 )
+from syntax_nmt.cli.options import add_overwrite
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import atomic_file
+from syntax_nmt.files import atomic_file, check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,12 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target-trees", metavar="FILE", help="also write the trees projected onto the target")
     add("--beam", type=positive, metavar="N", help="items for each width (default: 20)")
     add_max_mismatches(parser)
+    add_overwrite(parser)
     add_threads(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     outputs = [args.multitrees, args.target_trees]
-    check_outputs(outputs, [args.source, args.target, args.trees, args.treebank])
+    check_outputs(outputs, [args.source, args.target, args.trees, args.treebank], args.overwrite)
     if args.word_model_only and any(outputs):
         raise InputError("the word model alone makes no trees. Leave out --word-model-only.")
 
@@ -41,7 +42,8 @@ def run(args: argparse.Namespace) -> None:
     from syntax_nmt.multitext.alignment.structure_model import StructureModel
     from syntax_nmt.multitext.multitree import format_links, format_multitree
     from syntax_nmt.multitext.texts import read_constituents, read_multitext
-    from syntax_nmt.trees.brackets import format_tree, read_trees
+    from syntax_nmt.trees.brackets import format_tree
+    from syntax_nmt.trees.formats import read_trees
 
     with ExitStack() as stack:
         multitrees, target_trees = (

@@ -1,10 +1,7 @@
 """Options that several multitext jobs share."""
 
 import argparse
-from collections.abc import Iterable
-from pathlib import Path
 
-from syntax_nmt.errors import InputError
 from syntax_nmt.multitext.workers import Workers
 
 
@@ -31,14 +28,3 @@ def add_max_mismatches(parser: argparse.ArgumentParser) -> None:
 
 def workers(args: argparse.Namespace) -> Workers:
     return Workers(args.threads or 0, progress=True)
-
-
-def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-    """Refuse to write over an input, over another output, or in the place of a directory."""
-    taken = {Path(path).resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if Path(path).resolve() in taken or Path(path).is_dir():
-            raise InputError(
-                f"{path} is a directory or already has a use here. Choose another name."
-            )
-        taken.add(Path(path).resolve())

@@ -10,7 +10,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("texts", nargs="+", metavar="TEXT", help="a file with a sentence a line, split into words")
     add("--grammar", required=True, metavar="FILE")
-    add("--semiring", choices=("boolean", "count", "viterbi", "inside"), default="viterbi")
+    add(
+        "--semiring",
+        choices=("boolean", "count", "viterbi", "inside", "entropy"),
+        default="viterbi",
+    )
     add(
         "--output",
         choices=("multitree", "trees", "links"),

@@ -8,13 +8,13 @@ from typing import TypeVar
 from syntax_nmt.cli.multitext.options import (
     add_max_mismatches,
     add_threads,
-    check_outputs,
     natural,
     positive,
     workers,
 )
+from syntax_nmt.cli.options import add_overwrite
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import atomic_file
+from syntax_nmt.files import atomic_file, check_outputs
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--lm-order", type=natural, default=4, metavar="N", help="default: 4; 0 for none")
     add("--tune", choices=_TUNED_SIDES, default="both", help="the directions to tune")
     add_max_mismatches(parser)
+    add_overwrite(parser)
     add_threads(parser)
 
 
@@ -82,7 +83,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _check(args: argparse.Namespace) -> None:
     check_outputs(
-        [args.output], [*args.texts, *(args.valid or ()), args.trees, args.grammar, args.lm]
+        [args.output],
+        [*args.texts, *(args.valid or ()), args.trees, args.grammar, args.lm],
+        args.overwrite,
     )
     if args.valid and len(args.valid) != len(args.texts):
         raise InputError(f"--valid needs {len(args.texts)} files, one for each text.")

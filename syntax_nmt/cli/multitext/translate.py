@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from syntax_nmt.cli.multitext.options import (
     add_max_mismatches,
     add_threads,
-    check_outputs,
     positive,
     workers,
 )
+from syntax_nmt.cli.options import add_overwrite
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import STDIN, atomic_file
+from syntax_nmt.files import STDIN, atomic_file, check_outputs
 
 if TYPE_CHECKING:
     from syntax_nmt.multitext.translation.translator import Translation
@@ -36,11 +36,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--lm", metavar="ARPA", help="a language model of the output, in place of the model's own")
     add("--beam", type=positive, metavar="N", help="items a span (default: 20, for a grammar 200)")
     add_max_mismatches(parser)
+    add_overwrite(parser)
     add_threads(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    check_outputs([args.multitrees], [args.text, args.model, args.grammar, args.trees, args.lm])
+    check_outputs(
+        [args.multitrees],
+        [args.text, args.model, args.grammar, args.trees, args.lm],
+        args.overwrite,
+    )
 
     from syntax_nmt.multitext.chart.search import Brackets
     from syntax_nmt.multitext.multitree import format_multitree

@@ -1,7 +1,9 @@
-"""The three ways in which functions are compiled."""
+"""The ways in which functions are compiled."""
 
+import logging
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,7 +16,13 @@ wide: Callable[[Any], int] = cast(Any, np.int64)
 
 # numba renews a cached kernel only when the kernel's own file changes. So its name in the cache
 # gets a checksum of the files from which kernels take functions and constants.
-_SHARED = ("chart/*.py", "grammars/tables.py", "grammars/transduction.py", "alignment/hmm.py")
+_SHARED = (
+    "chart/*.py",
+    "grammars/tables.py",
+    "grammars/transduction.py",
+    "alignment/hmm.py",
+    "semirings/cycles.py",
+)
 _FILES = sorted(path for pattern in _SHARED for path in Path(__file__).parents[1].glob(pattern))
 _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 
@@ -22,7 +30,20 @@ _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 def kernel(function: Function) -> Function:
     """Called from Python: cached on disk, and free of the GIL so that threads use every core."""
     function.__qualname__ += f"_{_CHECKSUM:08x}"
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # neither the package's folder nor a home folder can be written
+        _report_no_cache()
+    return cast(Function, compiled)
+
+
+@cache
+def _report_no_cache() -> None:
+    logging.getLogger(__name__).warning(
+        "no folder for compiled code can be written, so every run compiles anew. "
+        "Set NUMBA_CACHE_DIR to a folder of yours to save that time."
+    )
 
 
 # Steps must neither allocate nor return an array, since they do without numba's reference
@@ -38,6 +59,11 @@ _STEP: dict[str, Any] = {
 def step(function: Function) -> Function:
     """Called from compiled code only, and inlined there."""
     return cast(Function, numba.njit(forceinline=True, **_STEP)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """A step that is too long, or too seldom needed, to be copied into each of its callers."""
+    return cast(Function, numba.njit(**_STEP)(function))
 
 
 def vector_step(function: Function) -> Function:

@@ -4,15 +4,23 @@ Buckets are filled from the narrowest to the widest. Each admits its axioms and 
 proposals. Each new item then meets the items that wait at its corners, which makes proposals for
 wider buckets, or for its own by a unary rule or a Load. Of items that differ only in their state,
 the best alone waits; the others are proposed once it has been admitted (cube pruning, Chiang 2007).
+A frame knows its children's spans, so it is proposed over their best items when its bucket is due.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from syntax_nmt.multitext.chart.compiling import kernel, step, wide
-from syntax_nmt.multitext.chart.records import UNLIMITED, Beam, Chart, Guide, Record, Records, Rules
-from syntax_nmt.multitext.chart.states import NO_STATE, States, compose_states, final_score
+from syntax_nmt.multitext.chart.inference import (
+    Inference,
+    Job,
+    compose,
+    corner_of,
+    fill_frame,
+    position,
+    span_bucket,
+)
+from syntax_nmt.multitext.chart.records import UNLIMITED, Chart, Guide, Record
+from syntax_nmt.multitext.chart.states import NO_STATE, final_score
 from syntax_nmt.multitext.chart.storage import (
     add_edge,
     add_item,
@@ -32,58 +40,17 @@ MAX_LOADS = 16
 # the edges, to this many for each of its items.
 _POPS = 4
 
-
-class Job(NamedTuple):
-    """All that one search reads."""
-
-    axioms: Records
-    rules: Rules
-    states: States
-    guide: Guide
-    beam: Beam
-
-
-class Inference(NamedTuple):
-    """The consequent of a rule over its children."""
-
-    starts: int
-    ends: int
-    width: int
-    state: int
-    weight: float  # G() of this step
-    score: float  # with the best scores of the children
-
-
-@step
-def compose(job: Job, chart: Chart, rule: Record, first: int, second: int) -> Inference:
-    one = chart.items[first]
-    if second == NONE:
-        score = rule.weight + one.score
-        return Inference(one.starts, one.ends, wide(one.width), one.state, rule.weight, score)
-    other = chart.items[second]
-    change, state = compose_states(job.states, rule, one.state, other.state)
-    return Inference(
-        (one.starts & ~rule.inverted) | (other.starts & ~rule.straight),
-        (one.ends & ~rule.straight) | (other.ends & ~rule.inverted),
-        one.width + other.width,
-        state,
-        rule.weight + change,
-        rule.weight + change + one.score + other.score,
-    )
-
-
-@step
-def position(packed: int, number: int, bits: int) -> int:
-    """One input's field of packed starts or ends."""
-    return (packed >> number * bits) & ((1 << bits) - 1)
+_Parts = tuple[int, int, int]  # a rule or a frame, and its children
 
 
 @step
 def _crosses_tree(guide: Guide, starts: int, ends: int) -> bool:
-    number, bits = guide.tree_input, guide.bits
-    if number == NONE:
+    if guide.tree_input == NONE:
         return False
-    return guide.crosses[position(starts, number, bits), position(ends, number, bits)]
+    for field in range(guide.tree_input, len(guide.before) + 1, len(guide.lengths)):
+        if guide.crosses[position(starts, field, guide.bits), position(ends, field, guide.bits)]:
+            return True
+    return False
 
 
 @step
@@ -98,10 +65,18 @@ def _outside(guide: Guide, starts: int, ends: int) -> float:
 
 
 @step
-def _bucket(guide: Guide, chart: Chart, starts: int, width: int) -> Record:
-    if len(guide.lengths) == 1:
-        return chart.buckets[width * (guide.lengths[0] + 1) + starts]
+def _bucket(job: Job, chart: Chart, starts: int, width: int) -> Record:
+    if len(job.guide.lengths) == 1 and len(job.rules.layouts) == 0:
+        return chart.buckets[span_bucket(job.guide.lengths[0], starts, starts + width)]
     return chart.buckets[width]
+
+
+@step
+def _offer(job: Job, chart: Chart, bucket: Record, priority: float, parts: _Parts) -> None:
+    if priority > job.beam.floor and priority >= bucket.best - job.beam.margin:
+        bucket.best = max(bucket.best, min(priority, job.beam.ceiling))
+        number, first, second = parts
+        bucket.proposals = add_proposal(chart, number, first, second, priority, bucket.proposals)
 
 
 @step
@@ -113,12 +88,28 @@ def _propose(job: Job, chart: Chart, rule_number: int, first: int, second: int) 
     priority = (
         new.score + job.rules.promise[rule.parent] + _outside(job.guide, new.starts, new.ends)
     )
-    bucket = _bucket(job.guide, chart, new.starts, new.width)
-    if priority > job.beam.floor and priority >= bucket.best - job.beam.margin:
-        bucket.best = max(bucket.best, min(priority, job.beam.ceiling))
-        bucket.proposals = add_proposal(
-            chart, rule_number, first, second, priority, bucket.proposals
-        )
+    bucket = _bucket(job, chart, new.starts, new.width)
+    _offer(job, chart, bucket, priority, (rule_number, first, second))
+
+
+@step
+def _propose_frame(job: Job, chart: Chart, bucket: Record, parts: _Parts) -> None:
+    number, first, second = parts
+    _offer(
+        job, chart, bucket, fill_frame(job, chart, job.frames[number], first, second).score, parts
+    )
+
+
+@step
+def _propose_frames(job: Job, chart: Chart, bucket: Record) -> None:
+    """The best frame of each site, over the best items of its children."""
+    while bucket.frames != NONE:
+        listed = chart.proposals[bucket.frames]
+        bucket.frames, frame = listed.next, job.frames[listed.rule]
+        first = NONE if frame.first == NONE else wide(chart.buckets[frame.first].leader)
+        second = NONE if frame.second == NONE else wide(chart.buckets[frame.second].leader)
+        if (first == NONE) == (frame.first == NONE) and (second == NONE) == (frame.second == NONE):
+            _propose_frame(job, chart, bucket, (wide(listed.rule), first, second))
 
 
 @step
@@ -127,7 +118,7 @@ def _meet_partners(job: Job, chart: Chart, number: int) -> None:
     item, rules = chart.items[number], job.rules
     for role_number in range(rules.first_role[item.label], rules.first_role[item.label + 1]):
         role = rules.roles[role_number]
-        corner = (item.starts & role.by_start) | (item.ends & role.by_end)
+        corner = corner_of(job, item.starts & role.by_start, item.ends & role.by_end, role)
         for rule in range(role.first_rule, role.last_rule):
             wanted = rules.rules[rule].partner_role
             if wanted == NONE:
@@ -183,6 +174,24 @@ def _admit(job: Job, chart: Chart, proposal: Record, oldest: int) -> None:
 
 
 @step
+def _admit_frame(job: Job, chart: Chart, bucket: Record, proposal: Record, oldest: int) -> None:
+    """As `_admit`, in a grid whose third dimension is the frames of a site."""
+    number, first, second = wide(proposal.rule), wide(proposal.first), wide(proposal.second)
+    frame, items = job.frames[number], chart.items
+    new = fill_frame(job, chart, frame, first, second)
+    add_edge(chart, _enter(chart, new, wide(0), oldest), first, second, number, new.weight)
+    if second != NONE and items[second].runner_up != NONE:
+        _propose_frame(job, chart, bucket, (number, first, wide(items[second].runner_up)))
+    if second != NONE and not items[second].leads:
+        return
+    if first != NONE and items[first].runner_up != NONE:
+        _propose_frame(job, chart, bucket, (number, wide(items[first].runner_up), second))
+    has_next = number + 1 < len(job.frames) and job.frames[number + 1].site == frame.site
+    if has_next and (first == NONE or items[first].leads):
+        _propose_frame(job, chart, bucket, (number + 1, first, second))
+
+
+@step
 def _admit_proposals(job: Job, chart: Chart, bucket: Record, oldest: int) -> None:
     """Admit proposals, the best first, until the beam is full; without a beam, as they come."""
     used, ranked = chart.used[0], 0
@@ -204,7 +213,10 @@ def _admit_proposals(job: Job, chart: Chart, bucket: Record, oldest: int) -> Non
                 heap_push(chart.heap, ranked, proposal.priority, chosen)
                 ranked += 1
                 continue
-        _admit(job, chart, chart.proposals[chosen], oldest)
+        if len(job.frames):
+            _admit_frame(job, chart, bucket, chart.proposals[chosen], oldest)
+        else:
+            _admit(job, chart, chart.proposals[chosen], oldest)
     bucket.proposals = NONE
 
 
@@ -216,6 +228,7 @@ def _fill(job: Job, chart: Chart, bucket: Record) -> None:
     used.strata += 1
     stratum.first_edge, stratum.first_item = used.edges, used.items
     _admit_axioms(job, chart, bucket, stratum.first_item)
+    _propose_frames(job, chart, bucket)
     newest, rounds = wide(stratum.first_item), 0
     while rounds == 0 or bucket.proposals != NONE and not (has_states and rounds > MAX_LOADS):
         _admit_proposals(job, chart, bucket, stratum.first_item)
@@ -225,6 +238,7 @@ def _fill(job: Job, chart: Chart, bucket: Record) -> None:
             rank_states(chart, newest)
         for number in range(newest, used.items):
             if chart.items[number].leads:
+                bucket.leader = number
                 _meet_partners(job, chart, number)
         newest, rounds = used.items, rounds + 1
     stratum.last_edge, stratum.last_item = used.edges, used.items
@@ -255,11 +269,16 @@ def _deduce(job: Job, chart: Chart) -> int:
     for number in range(len(job.axioms)):
         axiom = job.axioms[number]
         if axiom.score > -np.inf and not _crosses_tree(job.guide, axiom.starts, axiom.ends):
-            bucket = _bucket(job.guide, chart, axiom.starts, axiom.width)
+            bucket = _bucket(job, chart, axiom.starts, axiom.width)
             bucket.axioms = add_proposal(chart, number, NONE, NONE, axiom.score, bucket.axioms)
+    for number in range(len(job.frames)):
+        frame = job.frames[number]
+        if number == 0 or job.frames[number - 1].site != frame.site:
+            bucket = chart.buckets[span_bucket(job.guide.lengths[0], frame.start, frame.end)]
+            bucket.frames = add_proposal(chart, number, NONE, NONE, frame.weight, bucket.frames)
     for number in range(len(chart.buckets)):
         bucket = chart.buckets[number]
-        if bucket.axioms != NONE or bucket.proposals != NONE:
+        if bucket.axioms != NONE or bucket.proposals != NONE or bucket.frames != NONE:
             _fill(job, chart, bucket)
     return _add_root(job, chart)
 
@@ -271,6 +290,7 @@ def deduce(job: Job, chart: Chart) -> int:
     chart.waiting_hashes[:] = NONE
     for bucket in chart.buckets:
         bucket.best, bucket.proposals, bucket.axioms = -np.inf, NONE, NONE
+        bucket.frames = bucket.leader = NONE
     used = chart.used[0]
     used.items = used.waiting = used.proposals = used.edges = used.strata = 0
     return _deduce(job, chart)

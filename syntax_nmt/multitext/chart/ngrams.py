@@ -96,12 +96,29 @@ def join(model: Ngrams, first: int, second: int) -> tuple[float, int]:
 
 
 @step
-def complete(model: Ngrams, state: int) -> float:
-    """What <s> and </s> around a string add to its score."""
-    _, begin, _ = _parts(_word_state(model, model.begin))
-    opening, state = join(model, _state(EMPTY, begin, True), state)
+def append(model: Ngrams, state: int, word: int) -> tuple[float, int]:
+    """What one more word adds to the score of a string, and the new state."""
+    change, state = join(model, state, _word_state(model, word))
+    return model.ngrams[word + 1].log_probability + change, state
+
+
+@step
+def complete(model: Ngrams, context: int, state: int, is_last: bool) -> float:
+    """What the n-gram before a string (NONE for <s>), and perhaps </s>, add to its score."""
+    if context == NONE:
+        _, context, _ = _parts(_word_state(model, model.begin))
+    opening, state = join(model, _state(EMPTY, context, True), state)
     _, context, _ = _parts(state)
-    return opening + _predict(model, context, model.end)[0]
+    return opening + _predict(model, context, model.end)[0] if is_last else opening
+
+
+@kernel
+def context_after(model: Ngrams, words: Ints) -> int:
+    """The n-gram that the next word follows, in a sentence that starts with these words."""
+    state = _word_state(model, model.begin)
+    for word in words:
+        _, state = append(model, state, word)
+    return _parts(state)[1]
 
 
 @kernel
@@ -111,8 +128,8 @@ def score_phrases(model: Ngrams, phrases: Ints, as_sentences: bool) -> tuple[Flo
     for row in range(len(phrases)):
         for word in phrases[row]:
             if word != NONE:
-                change, states[row] = join(model, states[row], _word_state(model, word))
-                scores[row] += model.ngrams[word + 1].log_probability + change
+                change, states[row] = append(model, states[row], word)
+                scores[row] += change
         if as_sentences:
-            scores[row] += complete(model, states[row])
+            scores[row] += complete(model, wide(NONE), states[row], as_sentences)
     return scores, states

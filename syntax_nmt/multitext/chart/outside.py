@@ -3,7 +3,7 @@
 import numpy as np
 
 from syntax_nmt.multitext.chart.compiling import kernel, step
-from syntax_nmt.multitext.chart.deduction import position
+from syntax_nmt.multitext.chart.inference import position
 from syntax_nmt.multitext.chart.records import Records
 from syntax_nmt.multitext.grammars.tables import Floats
 
@@ -42,6 +42,15 @@ def in_any_order(axioms: Records, lengths: np.ndarray, bits: int) -> tuple[Float
                 total = sums[other, last] + (other == 1) * sums[0, lengths[0]]
                 before[other - 1, here, there], after[other - 1, here, there] = done, total - done
     return before, after
+
+
+def with_gaps(axioms: Records, lengths: np.ndarray, bits: int) -> tuple[Floats, Floats]:
+    """As `in_any_order` but for a constant, where each input has a second field."""
+    sums = np.tile(_best_shares(axioms, lengths, bits)[: len(lengths)], (2, 1))
+    sums = sums.cumsum(axis=1) - sums
+    before = sums[1:, None, :].repeat(lengths[0] + 1, axis=1)
+    before[0] += sums[0, : lengths[0] + 1, None]
+    return before, -before
 
 
 @step

@@ -2,7 +2,8 @@
 
 An item has one span in each input. The spans' starts are packed into one integer, a bit field for
 each input, and their ends into another; both fields are 0 where the item has no words. So two
-items are compared and joined by a few masks, whatever the number of inputs.
+items are compared and joined by a few masks, whatever the number of inputs. Under a grammar with
+discontinuous constituents, each input has a second field for the words after a gap.
 """
 
 from typing import Any, NamedTuple
@@ -45,6 +46,21 @@ RULE = _record(
     second_leads="?",  # the second child is the head, or comes first in the output
 )
 
+# A production whose words have been scanned in a single input, so that its span and those of its
+# children are known. G() can then depend on all that surrounds them. Its label is 0.
+FRAME = _record(
+    weight="f8",
+    before="i8",  # the states of its output words before, between and after the children
+    between="i8",
+    after="i8",
+    start="i4",
+    end="i4",
+    first="i4",  # the buckets of its children, in the order of the output; or NONE
+    second="i4",
+    production="i4",
+    site="i4",  # frames for the same spans stand together, from the best to the worst
+)
+
 # One way in which a label takes part in rules: as which child, and meeting at which corner.
 ROLE = _record(
     by_start="i8",  # the fields in which it meets its partner with its start
@@ -74,7 +90,7 @@ PROPOSAL = _record(priority="f8", rule="i4", first="i4", second="i4", next="i4")
 RANKED = _record(priority="f8", proposal="i4")
 
 # The unit of pruning: all items of one width or, with a single input, of one span.
-BUCKET = _record(best="f8", proposals="i4", axioms="i4")
+BUCKET = _record(best="f8", proposals="i4", axioms="i4", frames="i4", leader="i4")
 
 # An admitted inference. Children are NONE where there are fewer than two.
 EDGE = _record(weight="f8", head="i4", first="i4", second="i4", production="i4")
@@ -94,6 +110,9 @@ class Rules(NamedTuple):
     first_role: NDArray[np.int32]  # [labels + 1]
     is_goal: NDArray[np.bool_]  # [labels]
     promise: NDArray[np.float64]  # [labels], the best that the rules above a label can add
+    # Empty unless an input has gaps. [productions, fields, 4]: the children's fields that make up
+    # each field, from left to right and padded with NONE. The second child's follow the first's.
+    layouts: NDArray[np.int8] = np.zeros((0, 0, 0), np.int8)
 
 
 class Guide(NamedTuple):
@@ -101,7 +120,7 @@ class Guide(NamedTuple):
 
     lengths: NDArray[np.int64]  # [inputs]
     bits: int
-    before: NDArray[np.float64]  # [other input, start in the first, start in the other]
+    before: NDArray[np.float64]  # [other field, start in the first, start in the other]
     after: NDArray[np.float64]  # the same by ends: estimates of the score outside an item
     tree_input: int  # the input that a tree constrains, or NONE
     crosses: NDArray[np.bool_]  # [start, end] in that input

@@ -112,13 +112,17 @@ def scan(lexicon: Lexicon, texts: Sequence[Ints], limit: int) -> Records:
     return _scan(lexicon, np.concatenate(texts), lengths, field_bits(len(texts)), limit)
 
 
+def _pack_spans(records: Records, spans: np.ndarray, fields: int) -> None:
+    shifts = 1 << field_bits(fields) * np.arange(spans.shape[1], dtype=np.int64)
+    records["starts"], records["ends"] = spans[..., 0] @ shifts, spans[..., 1] @ shifts
+
+
 def make_axioms(
     spans: np.ndarray, labels: ArrayLike, scores: ArrayLike, productions: ArrayLike
 ) -> Records:
     """Axioms from a G() that is no table of productions. `spans` is [axioms, inputs, 2]."""
-    shifts = 1 << field_bits(spans.shape[1]) * np.arange(spans.shape[1], dtype=np.int64)
     axioms = np.zeros(len(spans), AXIOM)
-    axioms["starts"], axioms["ends"] = spans[..., 0] @ shifts, spans[..., 1] @ shifts
+    _pack_spans(axioms, spans, spans.shape[1])
     axioms["width"] = (spans[..., 1] - spans[..., 0]).sum(axis=1)
     axioms["label"], axioms["score"], axioms["production"] = labels, scores, productions
     return axioms
@@ -129,3 +133,10 @@ def spans_of(records: Records, inputs: int) -> np.ndarray:
     bits = field_bits(inputs)
     packed = np.stack([records["starts"], records["ends"]], axis=-1)[:, None, :]
     return (packed >> bits * np.arange(inputs)[:, None]) & ((1 << bits) - 1)
+
+
+def repacked(records: Records, fields: int, new_fields: int) -> Records:
+    """Axioms or items with empty fields added, or with their last ones dropped."""
+    copy = records.copy()
+    _pack_spans(copy, spans_of(records, fields)[:, :new_fields], new_fields)
+    return copy

@@ -3,16 +3,18 @@
 import math
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.multitext.chart import records
-from syntax_nmt.multitext.chart.deduction import Job, deduce
-from syntax_nmt.multitext.chart.outside import estimate_outside
+from syntax_nmt.multitext.chart.deduction import deduce
+from syntax_nmt.multitext.chart.inference import Job
+from syntax_nmt.multitext.chart.outside import estimate_outside, with_gaps
 from syntax_nmt.multitext.chart.records import EXACT, Beam, Chart, ChartFull, Guide, Records, Rules
+from syntax_nmt.multitext.chart.scanning import repacked, spans_of
 from syntax_nmt.multitext.chart.states import STATELESS, States
 from syntax_nmt.multitext.grammars.tables import NONE, Floats
 
@@ -95,6 +97,14 @@ class _Memory(threading.local):
 
 _memory = _Memory()
 _UNCONSTRAINED = np.zeros((0, 0), np.bool_)
+_NO_AXIOMS, _NO_FRAMES = np.zeros(0, records.AXIOM), np.zeros(0, records.FRAME)
+_NO_RULES = Rules(
+    rules=np.zeros(0, records.RULE),
+    roles=np.zeros(0, records.ROLE),
+    first_role=np.zeros(2, np.int32),
+    is_goal=np.ones(1, np.bool_),
+    promise=np.zeros(1),
+)
 
 
 def check_lengths(lengths: Sequence[int]) -> None:
@@ -102,8 +112,7 @@ def check_lengths(lengths: Sequence[int]) -> None:
     longest = min(MAX_WORDS // len(lengths), (1 << records.field_bits(len(lengths))) - 1)
     if max(lengths) > longest:
         raise TooLarge(
-            f"a text has {max(lengths)} words; with {len(lengths)} at once the limit is {longest}. "
-            "Split it into sentences."
+            f"a text has {max(lengths)} words; here the limit is {longest}. Split it up."
         )
 
 
@@ -122,19 +131,41 @@ def search(
 
     `outside` replaces the general estimates, Guide.before and Guide.after.
     """
-    check_lengths(lengths)
-    sizes, bits = np.array(lengths, np.int64), records.field_bits(len(lengths))
-    before, after = outside or estimate_outside(axioms, sizes, bits)
+    inputs, has_gaps = len(lengths), len(rules.layouts) > 0
+    fields = list(lengths) * (1 + has_gaps)
+    check_lengths(fields)
+    sizes, bits = np.array(lengths, np.int64), records.field_bits(len(fields))
+    if has_gaps:
+        axioms = repacked(axioms, inputs, len(fields))
+    before, after = outside or (with_gaps if has_gaps else estimate_outside)(axioms, sizes, bits)
     if brackets is None:
         guide = Guide(sizes, bits, before, after, NONE, _UNCONSTRAINED)
     else:
         crosses = brackets.crossing(lengths[brackets.input])
         guide = Guide(sizes, bits, before, after, brackets.input, crosses)
-    job = Job(axioms, rules, states, guide, Beam(beam.size, *map(float, beam[1:])))
 
-    buckets = (lengths[0] + 1) ** 2 if len(lengths) == 1 else sum(lengths) + 1
-    cells = math.prod((length + 1) ** 2 for length in lengths) >> len(lengths)
+    buckets = (lengths[0] + 1) ** 2 if len(fields) == 1 else sum(lengths) + 1
+    cells = math.prod((length + 1) ** 2 for length in fields) >> len(fields)
     expected_items = len(axioms) + min(buckets * beam.size, cells * min(len(rules.is_goal), 128))
+    job = Job(axioms, rules, _NO_FRAMES, states, guide, beam)
+    forest = _run(job, buckets, expected_items, limit)
+    if not has_gaps:
+        return forest
+    is_whole = ~spans_of(forest.pieces, len(fields))[:, inputs:].any(axis=(1, 2))
+    return replace(forest, pieces=repacked(forest.pieces[is_whole], len(fields), inputs))
+
+
+def search_frames(frames: Records, length: int, beam: Beam, states: States) -> Forest:
+    """Parse one text by its frames. The forest names a production by the number of its frame."""
+    unused = np.zeros((0, 0, 0))
+    guide = Guide(np.array([length]), records.field_bits(1), unused, unused, NONE, _UNCONSTRAINED)
+    buckets = (length + 1) ** 2
+    job = Job(_NO_AXIOMS, _NO_RULES, frames, states, guide, beam)
+    return _run(job, buckets, buckets * min(beam.size, 8), MAX_INFERENCES)
+
+
+def _run(job: Job, buckets: int, expected_items: int, limit: int) -> Forest:
+    job = job._replace(beam=Beam(job.beam.size, *map(float, job.beam[1:])))
     while True:
         chart = _memory.chart(buckets, expected_items, limit)
         try:

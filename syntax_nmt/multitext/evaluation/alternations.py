@@ -20,8 +20,9 @@ from syntax_nmt.multitext.grammars.grammar import Grammar, Production, Row, Sent
 from syntax_nmt.multitext.grammars.notation import check_defined, format_grammar, parse_grammar
 from syntax_nmt.multitext.parser import Parser
 from syntax_nmt.text.normalize import fold_punctuation, normalize
-from syntax_nmt.trees.brackets import escape_penn, read_trees
+from syntax_nmt.trees.brackets import escape_penn
 from syntax_nmt.trees.cleaning import clean
+from syntax_nmt.trees.formats import read_trees
 from syntax_nmt.trees.graph import ROOT
 from syntax_nmt.trees.matching import match_leaves
 from syntax_nmt.trees.tree import Tree

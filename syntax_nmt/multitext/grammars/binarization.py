@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import combinations, groupby, pairwise
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.multitext.grammars.grammar import HELPER, Grammar, Label, Production, Row
+from syntax_nmt.multitext.grammars.grammar import GAP, HELPER, Grammar, Label, Production, Row
 
 ADDED = -1
+# The search for merges that need gaps is exponential. It tries this many at most.
+_MAX_TRIES = 20_000
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,13 @@ def binarize(grammar: Grammar) -> BinaryGrammar:
     helpers = Helpers(grammar)
     productions = []
     for production in grammar.productions:
-        if production.children:
+        if production.children or any(GAP in row for row in production.rows):
             production = _words_as_children(production, helpers)
-        merges = _find_merges(production.rows, len(production.children))
+        merges = _plan(production.rows, len(production.children))
         if merges is None:
             raise InputError(
-                f"{grammar.name}:{production.line}: this reordering cannot be built from pairs of "
-                "neighbours. It needs discontinuous constituents, which are not supported."
+                f"{grammar.name}:{production.line}: no way was found to build this reordering from "
+                "pairs of constituents with one gap each. Split it into smaller productions."
             )
         for first, second in merges:
             production = _merge(production, first, second, helpers)
@@ -82,8 +84,7 @@ def _words_as_children(production: Production, helpers: Helpers) -> Production:
 
 def _merge(production: Production, first: int, second: int, helpers: Helpers) -> Production:
     """Put two children under one helper, which takes the index of the first."""
-    pair = (first, second)
-    rows = tuple(tuple(pair.index(x) for x in row if x in pair) for row in production.rows)
+    rows = tuple(_helper_row(row, (first, second)) for row in production.rows)
     children = list(production.children)
     children[first] = helpers.label_for((children[first], children[second]), rows)
     del children[second]
@@ -92,11 +93,46 @@ def _merge(production: Production, first: int, second: int, helpers: Helpers) ->
     )
 
 
-def _merged_rows(rows: tuple[Row, ...], first: int, second: int) -> tuple[Row, ...]:
-    def renumbered(child: int) -> int:
-        return first if child == second else child - (child > second)
+def _helper_row(row: Row, pair: tuple[int, int]) -> Row:
+    """The runs of two children in a row, with a gap between every two."""
+    runs = (run for is_ours, run in groupby(row, key=pair.__contains__) if is_ours)
+    return tuple(entry for run in runs for entry in (GAP, *map(pair.index, run)))[1:]
 
-    return tuple(tuple(dict.fromkeys(renumbered(int(child)) for child in row)) for row in rows)
+
+def _merged_rows(rows: tuple[Row, ...], first: int, second: int) -> tuple[Row, ...]:
+    def merged(row: Row) -> Iterator[int]:
+        for is_ours, run in groupby(row, key=(first, second).__contains__):
+            yield from [first] if is_ours else (int(x) - (int(x) > second) for x in run)
+
+    return tuple(tuple(merged(row)) for row in rows)
+
+
+def _plan(rows: tuple[Row, ...], children: int) -> list[tuple[int, int]] | None:
+    """Merges without gaps if there are such, since they parse far faster."""
+    if children <= 2:
+        return []
+    is_continuous = all(GAP not in row and len(set(row)) == len(row) for row in rows)
+    merges = _find_merges(rows, children) if is_continuous else None
+    return merges or _find_merges_with_gaps(rows, children, set())
+
+
+def _find_merges_with_gaps(
+    rows: tuple[Row, ...], children: int, tried: set[tuple[Row, ...]]
+) -> list[tuple[int, int]] | None:
+    if children <= 2:
+        return []
+    if rows in tried or len(tried) > _MAX_TRIES:
+        return None
+    tried.add(rows)
+    gaps = {
+        pair: [_helper_row(row, pair).count(GAP) for row in rows]
+        for pair in combinations(range(children), 2)
+    }
+    for pair in sorted((pair for pair in gaps if max(gaps[pair]) <= 1), key=lambda p: sum(gaps[p])):
+        rest = _find_merges_with_gaps(_merged_rows(rows, *pair), children - 1, tried)
+        if rest is not None:
+            return [pair, *rest]
+    return None
 
 
 def _find_merges(rows: tuple[Row, ...], children: int) -> list[tuple[int, int]] | None:

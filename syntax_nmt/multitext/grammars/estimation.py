@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from syntax_nmt.errors import InputError
+from syntax_nmt.multitext.grammars.derived_tree import Multitree
 from syntax_nmt.multitext.grammars.grammar import Grammar, Label, Production
-from syntax_nmt.multitext.multitree import Multitree
 from syntax_nmt.trees.tree import Tree
 
 

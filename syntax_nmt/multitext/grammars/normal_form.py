@@ -7,7 +7,7 @@ import numpy as np
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.multitext.grammars.binarization import Helpers, binarize
-from syntax_nmt.multitext.grammars.grammar import Grammar, Label, Production, Row
+from syntax_nmt.multitext.grammars.grammar import GAP, Grammar, Label, Production, Row, split_row
 from syntax_nmt.multitext.grammars.tables import find_variants
 
 
@@ -15,7 +15,7 @@ def is_normal(production: Production) -> bool:
     """Whether it has one word in one active component, or two children and no word."""
     words = sum(isinstance(entry, str) for row in production.rows for entry in row)
     is_empty_somewhere = any(
-        name is not None and not row
+        name is not None and not all(split_row(row))
         for name, row in zip(production.label, production.rows, strict=True)
     )
     return (len(production.children), words) in ((0, 1), (2, 0)) and not is_empty_somewhere
@@ -58,14 +58,17 @@ def _one_word_each(grammar: Grammar) -> Grammar:
 
 
 def _without_empty_components(grammar: Grammar) -> Grammar:
-    """Make a label inactive wherever it yields no words."""
+    """Make a label inactive wherever it yields no words, and whole where one piece has none."""
     taken = {production.label for production in grammar.productions}
+    gaps, dimension = _gaps(grammar), grammar.dimension
     renamed: dict[tuple[Label, frozenset[int]], Label] = {}
 
     def narrowed(label: Label, filled: frozenset[int]) -> Label:
         if (label, filled) not in renamed:
-            new = tuple(name if k in filled else None for k, name in enumerate(label))
-            while new != label and new in taken:
+            active = {place % dimension for place in filled}
+            new = tuple(name if k in active else None for k, name in enumerate(label))
+            is_same = new == label and all({k, dimension + k} <= filled for k in gaps[label])
+            while not is_same and new in taken:
                 new = tuple(name and f"{name}~" for name in new)
             taken.add(new)
             renamed[label, filled] = new
@@ -74,14 +77,27 @@ def _without_empty_components(grammar: Grammar) -> Grammar:
     productions = []
     for variant in find_variants(grammar):
         production = grammar.productions[variant.production]
-        rows: tuple[Row, ...] = tuple(
-            tuple(x for x in row if isinstance(x, str) or k in variant.children[x])
+        rows = tuple(
+            _filled_row(row, (k, dimension + k), variant.children)
             for k, row in enumerate(production.rows)
         )
         label = narrowed(production.label, variant.filled)
         children = tuple(map(narrowed, production.children, variant.children))
         productions.append(replace(production, label=label, children=children, rows=rows))
     return replace(grammar, productions=tuple(productions))
+
+
+def _gaps(grammar: Grammar) -> dict[Label, set[int]]:
+    """The components in which each label is discontinuous."""
+    return {p.label: {k for k, row in enumerate(p.rows) if GAP in row} for p in grammar.productions}
+
+
+def _filled_row(row: Row, places: tuple[int, int], children: tuple[frozenset[int], ...]) -> Row:
+    pieces = (
+        [x for x, piece in parts if isinstance(x, str) or places[piece] in children[x]]
+        for parts in split_row(row)
+    )
+    return tuple(entry for piece in pieces if piece for entry in (GAP, *piece))[1:]
 
 
 def _without_unary(grammar: Grammar) -> Grammar:
@@ -102,6 +118,7 @@ def _without_unary(grammar: Grammar) -> Grammar:
     while step.any():
         chains, step = chains + step @ chains, step @ step
 
+    gaps = _gaps(grammar)
     weights: dict[Production, float] = defaultdict(float)
     for production in grammar.productions:
         if len(production.children) == 1:
@@ -111,7 +128,11 @@ def _without_unary(grammar: Grammar) -> Grammar:
             column = chains[:, index[production.label]]
             tops = {labels[top]: float(column[top]) for top in np.flatnonzero(column)}
         for top, chain in tops.items():
-            weights[replace(production, label=top, weight=1.0)] += chain * production.weight
+            rows = tuple(  # A unary production may close a gap.
+                tuple(entry for entry in row if entry != GAP or k in gaps[top])
+                for k, row in enumerate(production.rows)
+            )
+            weights[Production(top, production.children, rows)] += chain * production.weight
     productions = [replace(production, weight=weight) for production, weight in weights.items()]
     return _reachable(replace(grammar, productions=tuple(productions)))
 

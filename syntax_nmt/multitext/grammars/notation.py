@@ -10,9 +10,9 @@ from pathlib import Path
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import display_name, read_lines
-from syntax_nmt.multitext.grammars.grammar import Grammar, Label, Production, Row, active
+from syntax_nmt.multitext.grammars.grammar import GAP, Grammar, Label, Production, Row, active
 
-INACTIVE = "()"
+INACTIVE, GAP_MARK = "()", "(...)"
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 _SPECIAL = r"""\s"'/|\[\]()#:\\"""
 NAME = rf"(?:\\.|(?!->)[^{_SPECIAL}])+"
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     rf"""\s*(?:
         (?P<comment>\#.*)
       | (?P<words>{QUOTED}|'(?:[^'\\]|\\.)*')
-      | (?P<mark>->|→|/|\||\(\))
+      | (?P<mark>->|→|/|\||\((?:\.\.\.)?\))
       | \[(?P<weight>[^\]]*)\]
       | (?P<name>{NAME}(?::\d+)?)
       | (?P<stray>\S)
@@ -137,19 +137,25 @@ def _row(
         if token.kind == "words":
             row += unescape(token.text[1:-1]).split()
             continue
+        if token.text == GAP_MARK and token.kind == "mark":
+            if GAP in row:
+                raise InputError(f"component {component + 1} has two gaps, and the limit is one.")
+            row.append(GAP)
+            continue
         if token.kind != "name":
             raise InputError(f"{token.text} is out of place among the words and nonterminals.")
         name, link = _name_and_link(token)
         seen[name] += link is None
         key = (name, seen[name]) if link is None else int(link)
         child = children.setdefault(key, [None] * dimension)
-        if child[component] is not None:
+        number = list(children).index(key)
+        if row.count(number) == 2 or child[component] not in (None, name):
             raise InputError(
-                f"the link :{link} stands twice in component {component + 1}. "
-                "Discontinuous constituents are not supported."
+                f"the link :{link} stands too often in component {component + 1}. Only a "
+                "constituent with a gap stands twice, under one name."
             )
         child[component] = name
-        row.append(list(children).index(key))
+        row.append(number)
     return tuple(row)
 
 
@@ -181,6 +187,7 @@ def parse_grammar(lines: str | Iterable[str], name: str = "<grammar>") -> Gramma
         start *= len(first)
     grammar = Grammar(start or first, tuple(productions), name)
     _check_dimensions(grammar)
+    _check_gaps(grammar)
     if all(production.label != grammar.start for production in productions):
         raise InputError(f"{name}:{start_line}: no production rewrites the start label.")
     return grammar
@@ -195,6 +202,23 @@ def _check_dimensions(grammar: Grammar) -> None:
                 f"components, but the one on line {first.line} has {len(first.label)}. "
                 "Write () for an inactive component."
             )
+
+
+def _check_gaps(grammar: Grammar) -> None:
+    """A label has its gaps in the same components everywhere, and the start label has none."""
+    first_uses = {grammar.start: ([False] * grammar.dimension, "as the start label")}
+    for production in grammar.productions:
+        uses = [(production.label, [GAP in row for row in production.rows])]
+        for number, child in enumerate(production.children):
+            uses.append((child, [row.count(number) == 2 for row in production.rows]))
+        for label, gaps in uses:
+            expected, place = first_uses.setdefault(label, (gaps, f"on line {production.line}"))
+            if gaps != expected:
+                raise InputError(
+                    f"{grammar.name}:{production.line}: {format_label(label)} has other gaps here "
+                    f"than {place}. A label with {GAP_MARK} in its productions stands twice in "
+                    "its parent, as in VP:1 NP VP:1."
+                )
 
 
 def check_defined(grammar: Grammar) -> None:
@@ -225,8 +249,11 @@ def format_production(production: Production) -> str:
     def symbol(entry: str | int, component: int) -> str:
         if isinstance(entry, str):
             return quote(entry)
+        if entry == GAP:
+            return GAP_MARK
         name = escape_name(str(production.children[entry][component]))
-        return name if len(production.label) == 1 else f"{name}:{entry + 1}"
+        needs_link = len(production.label) > 1 or production.rows[0].count(entry) > 1
+        return f"{name}:{entry + 1}" if needs_link else name
 
     rows = (
         INACTIVE if name is None else " ".join(symbol(entry, component) for entry in row) or '""'

@@ -4,20 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, product
+from itertools import chain, permutations, product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from syntax_nmt.multitext.grammars.binarization import binarize
-from syntax_nmt.multitext.grammars.grammar import Grammar, Label, Production, Row
+from syntax_nmt.multitext.grammars.grammar import GAP, Grammar, Label, Production, Row, split_row
 
 NONE = -1
+FIRST_CHILD, SECOND_CHILD = -2, -3  # among the words of a lexicalised production
 # The id of every word that a vocabulary lacks. A smoothed grammar has productions for it.
 UNKNOWN, UNKNOWN_WORD = 0, "<unknown word>"
 # How two children lie in one component, where the first or the second may be inactive.
 NEITHER, FIRST_ONLY, SECOND_ONLY, STRAIGHT, INVERTED = range(5)
-ROWS: tuple[Row, ...] = ((), (0,), (1,), (0, 1), (1, 0))
+_PLAIN_ROWS: list[Row] = [(), (0,), (1,), (0, 1), (1, 0)]
+_ANY_ROWS = (row for size in range(6) for row in permutations((0, 0, 1, 1, GAP), size))
+# After INVERTED come all the rows in which the rule or a child has a gap.
+ROWS: tuple[Row, ...] = tuple(dict.fromkeys([*_PLAIN_ROWS, *_ANY_ROWS]))
 
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float64]
@@ -61,14 +65,14 @@ class Tables:
     """
 
     labels: list[Label]
-    filled: NDArray[np.bool_]  # [labels, components]
+    filled: NDArray[np.bool_]  # [labels, places]: each component, then each after its gap
     goals: Ints  # the numbers of the start label
     vocabularies: list[Vocabulary]
     parents: Ints  # [productions]
     log_weights: Floats  # [productions]
     origins: Ints  # [productions], the index in the source grammar, or ADDED
     children: Ints  # [rules, 2], with NONE as the second of a unary rule
-    orders: Ints  # [rules, components], from NEITHER to INVERTED
+    orders: Ints  # [rules, components], places in ROWS
     phrases: list[Ints]  # for each component, [terminal productions, words], padded with NONE
 
     @property
@@ -78,6 +82,10 @@ class Tables:
     @cached_property
     def rule_count(self) -> int:
         return len(self.children)
+
+    def has_gaps(self, components: Sequence[int]) -> bool:
+        """Whether any constituent is discontinuous in one of these components."""
+        return bool((self.orders[:, components] > INVERTED).any())
 
     def production(self, number: int) -> Production:
         """A numbered production in symbols again."""
@@ -94,11 +102,25 @@ class Tables:
 
 @dataclass(frozen=True)
 class Variant:
-    """A production, with the components in which it and each of its children have words."""
+    """A production, with the places in which it and each of its children have words.
+
+    Of d components, place k is component k, and place d + k is what follows a gap in it.
+    """
 
     production: int
     filled: frozenset[int]
     children: tuple[frozenset[int], ...]
+
+
+def _filled(rows: tuple[Row, ...], children: tuple[frozenset[int], ...]) -> frozenset[int]:
+    if not children:
+        return frozenset(k for k, row in enumerate(rows) if row)
+    return frozenset(
+        half * len(rows) + k
+        for k, row in enumerate(rows)
+        for half, parts in enumerate(split_row(row))
+        if any(piece * len(rows) + k in children[int(child)] for child, piece in parts)
+    )
 
 
 def find_variants(grammar: Grammar) -> list[Variant]:
@@ -113,11 +135,8 @@ def find_variants(grammar: Grammar) -> list[Variant]:
     while pending:
         number = pending.pop()
         production = grammar.productions[number]
-        own = frozenset(
-            k for k, row in enumerate(production.rows) if row and not production.children
-        )
         for children in product(*(ways[child] for child in production.children)):
-            filled = own.union(*children)
+            filled = _filled(production.rows, children)
             variants[Variant(number, filled, children)] = None
             if filled not in ways[production.label]:
                 ways[production.label].append(filled)
@@ -146,12 +165,12 @@ def tabulate(grammar: Grammar) -> Tables:
     terminals = productions[len(children) :]
     phrases = [[list(map(str, p.rows[k])) for p in terminals] for k in range(grammar.dimension)]
     vocabularies = [Vocabulary(word for phrase in side for word in phrase) for side in phrases]
-    filled = [[k in components for k in range(grammar.dimension)] for _, components in numbers]
+    filled = [[k in places for k in range(2 * grammar.dimension)] for _, places in numbers]
     with np.errstate(divide="ignore"):
         log_weights = np.log(np.array([production.weight for production in productions], float))
     return Tables(
         labels=[label for label, _ in numbers],
-        filled=np.array(filled, bool).reshape(-1, grammar.dimension),
+        filled=np.array(filled, bool).reshape(-1, 2 * grammar.dimension),
         goals=np.array(
             [n for (label, _), n in numbers.items() if label == grammar.start], np.int32
         ),

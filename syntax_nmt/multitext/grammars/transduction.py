@@ -64,7 +64,7 @@ def bracketing_tables(
     labels = np.where(in_first, np.where(in_second, PAIR, FIRST_ALONE), SECOND_ALONE)
     return Tables(
         labels=_LABELS,
-        filled=np.array([[name is not None for name in label] for label in _LABELS]),
+        filled=np.array([[bool(name) for name in (*label, None, None)] for label in _LABELS]),
         goals=np.array([PAIR, ROW], np.int32),
         vocabularies=vocabularies,
         parents=np.concatenate([parents, labels]).astype(np.int32),

@@ -17,17 +17,19 @@ from syntax_nmt.text.normalize import normalize
 
 _OURS = {"<unk>": UNKNOWN_WORD, "<UNK>": UNKNOWN_WORD, "<s>": BEGIN, "</s>": END}
 _THEIRS = {UNKNOWN_WORD: "<unk>", BEGIN: "<s>", END: "</s>"}
+_FIELD = re.compile(r"\S+", re.ASCII)  # a word may hold a no-break space
 _LOG_10 = math.log(10)
 _ABSENT = -100 * _LOG_10  # a word that the file does not list, as in KenLM
 
 Words = tuple[str, ...]
+Scores = tuple[float, float]  # the natural log probability and backoff
 
 
 def _entries(path: str | Path) -> Iterator[tuple[Words, float, float]]:
     """Each n-gram with its natural log probability and backoff."""
     name, order = display_name(path), 0
     for number, line in enumerate(read_lines(path), start=1):
-        fields = normalize(line).split()
+        fields = _FIELD.findall(line)
         if fields == ["\\end\\"] and order:
             return
         if section := re.fullmatch(r"\\(\d+)-grams:", line.strip()):
@@ -46,9 +48,21 @@ def _entries(path: str | Path) -> Iterator[tuple[Words, float, float]]:
     raise InputError(f"{name} is no ARPA file, or is cut short: it lacks \\1-grams: or \\end\\.")
 
 
+def _as_in_texts(listed: dict[Words, Scores]) -> dict[Words, Scores]:
+    """Spell words as texts are read, in NFC and without invisible marks, unless two would merge."""
+    spellings = {word: word for words in listed for word in words}
+    taken = set(spellings)
+    for word in spellings:
+        if (cleaned := normalize(word)) and " " not in cleaned and cleaned not in taken:
+            spellings[word] = cleaned
+            taken.add(cleaned)
+    return {tuple(map(spellings.__getitem__, words)): scores for words, scores in listed.items()}
+
+
 def read_arpa(path: str | Path) -> LanguageModel:
     """Read a model of any order. N-grams that pruning took from inside longer ones are restored."""
     listed = {words: (score, backoff) for words, score, backoff in _entries(path)}
+    listed = _as_in_texts(listed)
     known = (word for words in listed for word in words if word != UNKNOWN_WORD)
     vocabulary = Vocabulary([BEGIN, END, *dict.fromkeys(known)])
     numbers: dict[Words, int] = {(): EMPTY}

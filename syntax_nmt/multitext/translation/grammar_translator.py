@@ -9,7 +9,7 @@ import numpy as np
 from syntax_nmt.errors import InputError
 from syntax_nmt.multitext.chart.search import Brackets
 from syntax_nmt.multitext.grammars.binarization import binarize
-from syntax_nmt.multitext.grammars.grammar import Grammar, Production, Sentence
+from syntax_nmt.multitext.grammars.grammar import GAP, Grammar, Production, Sentence, is_helper
 from syntax_nmt.multitext.grammars.tables import NONE, UNKNOWN_WORD, tabulate
 from syntax_nmt.multitext.translation.language_model import LanguageModel
 from syntax_nmt.multitext.translation.translator import (
@@ -31,13 +31,16 @@ def with_glue(grammar: Grammar, source: int, target: int) -> Grammar:
     """A grammar that strings together whatever the given one can translate."""
     grammar = binarize(grammar).grammar
     labels = dict.fromkeys(production.label for production in grammar.productions)
+    has_gap = {p.label for p in grammar.productions if any(GAP in row for row in p.rows)}
+    if has_gap:  # A helper may then hold half a word's translation, such as "ne" without "pas".
+        has_gap.update(filter(is_helper, labels))
     glue = ("GLUE",) * grammar.dimension
     while glue in labels:
         glue = tuple(f"{name}+" for name in glue)
     pieces = (
         Production(glue, (label,), tuple((0,) if name else () for name in label), _PIECE_WEIGHT)
         for label in labels
-        if label[source] and label[target]
+        if label[source] and label[target] and label not in has_gap
     )
     added = (
         *pieces,

@@ -7,13 +7,14 @@ from itertools import islice, pairwise
 
 import numpy as np
 
+from syntax_nmt.errors import InputError
 from syntax_nmt.multitext.chart.ngrams import score_phrases
 from syntax_nmt.multitext.chart.records import UNLIMITED, Beam, Records
 from syntax_nmt.multitext.chart.rules import index_rules
 from syntax_nmt.multitext.chart.scanning import index_terminals, make_axioms, scan
 from syntax_nmt.multitext.chart.search import Brackets, check_lengths, search
 from syntax_nmt.multitext.chart.states import NGRAMS, STATELESS, States
-from syntax_nmt.multitext.grammars.grammar import Production, Sentence
+from syntax_nmt.multitext.grammars.grammar import Production, Sentence, split_row
 from syntax_nmt.multitext.grammars.tables import INVERTED, NONE, ROWS, Floats, Ints, Tables
 from syntax_nmt.multitext.multitree import Multitree
 from syntax_nmt.multitext.parser import build_multitree
@@ -96,6 +97,11 @@ class Translator:
 
         self._states, states = STATELESS, None
         if model is not None:
+            if tables.has_gaps([scoring.target]):
+                raise InputError(
+                    "a language model cannot score discontinuous constituents, and this grammar "
+                    "has some in its output. Translate without the language model."
+                )
             weight = float(weights[LANGUAGE_MODEL])
             self._states = States(NGRAMS, ngrams=model.compiled, ngram_weight=weight)
             ids = model.vocabulary.encode(tables.vocabularies[scoring.target].words)
@@ -107,7 +113,7 @@ class Translator:
         orders = tables.orders[:, scoring.target]
         self._rules = index_rules(weighted, [scoring.source], second_leads=orders == INVERTED)
         self._lexicon = index_terminals(weighted, [scoring.source], states)
-        self._rows = [ROWS[order] for order in orders]
+        self._rows = [split_row(ROWS[order]) for order in orders]
         self._arities = (tables.children != NONE).sum(axis=1).tolist()
 
     def _score_words(self, phrases: Ints) -> tuple[Floats, np.ndarray]:
@@ -165,13 +171,16 @@ class Translator:
     def _linearize(self, derivation: Derivation, source: Sentence) -> tuple[str, ...]:
         tables, target = self._scoring.tables, self._scoring.target
         vocabulary, phrases = tables.vocabularies[target], tables.phrases[target]
-        said: list[tuple[str, ...]] = []
+        said: list[list[tuple[str, ...]]] = []  # of each constituent, piece by piece
         for number in reversed(derivation.productions.tolist()):
             if number < tables.rule_count:
-                children = [said.pop() for _ in range(self._arities[number])]
-                said.append(sum((children[int(child)] for child in self._rows[number]), ()))
+                below = [said.pop() for _ in range(self._arities[number])]
+                pieces = (
+                    (below[int(x)][piece] for x, piece in parts) for parts in self._rows[number]
+                )
+                said.append([sum(piece, ()) for piece in pieces])
             elif number < len(tables.parents):
-                said.append(vocabulary.decode(phrases[number - tables.rule_count]))
+                said.append([vocabulary.decode(phrases[number - tables.rule_count])])
             else:
-                said.append((source[number - len(tables.parents)],))
-        return said[0]
+                said.append([(source[number - len(tables.parents)],)])
+        return said[0][0]
