@@ -27,7 +27,11 @@ def _child(command, arguments, directory):
         os.dup2(os.open(Path(directory, name), os.O_WRONLY | os.O_CREAT), descriptor)
     sys.stdin = Path(directory, "in").open(encoding="utf-8")  # noqa: SIM115
     sys.argv = [f"fairseq-{command}", *map(str, arguments)]
-    importlib.import_module(f"fairseq_cli.{command}").cli_main()
+    try:
+        importlib.import_module(f"fairseq_cli.{command}").cli_main()
+    except Exception:
+        sys.excepthook(*sys.exc_info())  # as Python does, and multiprocessing does not
+        sys.exit(1)
 
 
 def fairseq(command, *arguments, stdin="", plugin=PLUGIN):

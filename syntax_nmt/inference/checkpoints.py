@@ -1,8 +1,8 @@
-"""Reading fairseq's checkpoints safely, and averaging them."""
+"""Averaging the checkpoints of one run."""
 
-import pickle
+import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,59 +11,52 @@ from torch import Tensor
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_file
-from syntax_nmt.tasks.fairseq_fixes import allow_stock_checkpoints
+from syntax_nmt.tasks.checkpoint import Checkpoint
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    path: Path
-    config: dict[str, Any]  # the model's options
-    task: dict[str, Any]
-    weights: dict[str, Tensor]
-    state: dict[str, Any]  # all that fairseq saved, but for the optimizer's moments
-
-    @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
-        allow_stock_checkpoints()
-        try:
-            state = torch.load(path, map_location="cpu", weights_only=True)
-            config, task, weights = state["cfg"]["model"], state["cfg"]["task"], state["model"]
-        except pickle.UnpicklingError:
+def load_run(paths: Sequence[Path]) -> list[Checkpoint]:
+    """Checkpoints of one of our models, which can be averaged."""
+    first, *others = checkpoints = [Checkpoint.load(path) for path in paths]
+    for checkpoint in checkpoints:
+        if "graph_mode" not in checkpoint.options("model"):
             raise InputError(
-                f"{path} holds something other than weights and options, and loading it could run "
-                "code. Give a checkpoint that fairseq-train wrote with this plugin."
-            ) from None
-        except FileNotFoundError:
-            raise
-        except (EOFError, LookupError, OSError, RuntimeError, TypeError):
-            raise InputError(f"{path} is cut short or is not a fairseq checkpoint.") from None
-        if not isinstance(config, dict) or "graph_mode" not in config:
-            raise InputError(f"{path} was not trained with one of syntax_nmt's architectures.")
-        state.pop("last_optimizer_state", None)
-        return cls(path, config, task, weights, state)
-
-
-def mean_weights(first: Checkpoint, others: Sequence[Path]) -> dict[str, Tensor]:
-    """The mean of the weights. Whole numbers, such as the table of labels, must be equal."""
-    sums = {
-        name: weight.to(torch.float32, copy=True)
-        for name, weight in first.weights.items()
-        if weight.is_floating_point()
-    }
-    for other in map(Checkpoint.load, others):
+                f"{checkpoint.path} was not trained with one of syntax_nmt's architectures."
+            )
+        if not all(weight.isfinite().all() for weight in checkpoint.weights.values()):
+            raise InputError(
+                f"{checkpoint.path} has weights that are not numbers, so its training had "
+                "diverged. Take an earlier checkpoint."
+            )
+    for one, other in combinations(checkpoints, 2):
+        if not one.shares_run_with(other):
+            raise InputError(
+                f"{other.path} and {one.path} come from different runs, so their weights cannot "
+                "be averaged. fairseq-generate takes them as an ensemble: --path A:B."
+            )
+    for other in others:
         if not _same_model(first, other):
             raise InputError(
                 f"{other.path} and {first.path} are not checkpoints of one model, "
                 "so their weights cannot be averaged."
             )
-        for name, total in sums.items():
-            total += other.weights[name]
-    return first.weights | {name: total / (1 + len(others)) for name, total in sums.items()}
+    return checkpoints
+
+
+def mean_weights(checkpoints: Sequence[Checkpoint]) -> dict[str, Tensor]:
+    """Whole numbers, such as the table of labels, are the same in all."""
+    weights = dict(checkpoints[0].weights)
+    for name, weight in weights.items():
+        if weight.is_floating_point():
+            weights[name] = torch.stack([each.weights[name].float() for each in checkpoints]).mean(
+                0
+            )
+    return weights
 
 
 def _same_model(first: Checkpoint, other: Checkpoint) -> bool:
+    ours, theirs = first.options("model"), other.options("model")
     # A run that an upgrade interrupted has more options in its later checkpoints.
-    options = [name for name in first.config.keys() & other.config.keys() if "dropout" not in name]
+    options = [name for name in ours.keys() & theirs.keys() if "dropout" not in name]
 
     def layout(checkpoint: Checkpoint) -> dict[str, Any]:
         return {
@@ -71,15 +64,16 @@ def _same_model(first: Checkpoint, other: Checkpoint) -> bool:
             for name, weight in checkpoint.weights.items()
         }
 
-    alike = all(first.config[name] == other.config[name] for name in options)
-    return alike and layout(first) == layout(other)
+    return all(ours[name] == theirs[name] for name in options) and layout(first) == layout(other)
 
 
 def average(paths: Sequence[Path], destination: Path) -> None:
     """Write a checkpoint with the mean of these weights, for fairseq's own commands."""
-    if destination.resolve() in {path.resolve() for path in paths}:
-        raise InputError(f"{destination} is one of the checkpoints. Choose another name.")
-    first = Checkpoint.load(paths[0])
-    weights = mean_weights(first, paths[1:])
     with atomic_file(destination, "wb") as stream:
-        torch.save(first.state | {"model": weights}, stream)
+        checkpoints = load_run(paths)
+        recorded = next((each for each in checkpoints if each.run), checkpoints[0])
+        state = recorded.state | {"model": mean_weights(checkpoints)}
+        state.pop("last_optimizer_state", None)
+        content = io.BytesIO()  # torch would hide a full disk behind an error of its own
+        torch.save(state, content)
+        stream.write(content.getbuffer())

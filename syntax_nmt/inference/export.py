@@ -9,9 +9,8 @@ from syntax_nmt.data.source import locate_parser, training_origin
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_directory
 from syntax_nmt.inference import folder
-from syntax_nmt.inference.checkpoints import Checkpoint, mean_weights
+from syntax_nmt.inference.checkpoints import load_run, mean_weights
 from syntax_nmt.parsing import store
-from syntax_nmt.text.dictionary import Dictionary, dictionary_path
 from syntax_nmt.text.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
@@ -20,42 +19,26 @@ logger = logging.getLogger(__name__)
 def export(data: Path, paths: Sequence[Path], destination: Path, parser: str | None = None) -> None:
     """Write the folder, whole or not at all."""
     with atomic_directory(destination) as staging:
-        first = Checkpoint.load(paths[0])
-        pipeline = Pipeline.load(data, first.task.get("source_lang"), first.task.get("target_lang"))
+        checkpoints = load_run(paths)
+        config, task = (checkpoints[0].options(group) for group in ("model", "task"))
+        pipeline = Pipeline.load(data, task.get("source_lang"), task.get("target_lang"))
         if not pipeline.takes_raw_text:
             raise InputError(
                 f"{data} does not have the subword model that split its text. Record it with "
                 f"`syntax-nmt add-trees {data} --split valid --trees FILE`, "
                 "adding --bpe-codes or --spm-model."
             )
-        _check_dictionaries(first, data, pipeline)
-        model = folder.build(first.config, data, pipeline)
-        weights = mean_weights(first, paths[1:])
+        for checkpoint in checkpoints:
+            checkpoint.check_fits(data, pipeline)
+        model = folder.build(config, data, pipeline)
         try:
-            model.load_state_dict(weights)
-        except RuntimeError:
-            raise InputError(
-                f"{first.path} does not fit the dictionaries in {data}. "
-                "Give the data directory that it was trained on."
-            ) from None
+            model.load_state_dict(mean_weights(checkpoints))
+        except RuntimeError as error:
+            raise InputError(f"{paths[0]} does not fit its own options: {error}") from None
         origin = None
         if model.reads_trees:
             origin = _pack_parser(training_origin(data, pipeline.source_lang), parser, staging)
-        folder.save(staging, folder.ModelFolder(model, pipeline, origin), first.config, data)
-
-
-def _check_dictionaries(checkpoint: Checkpoint, data: Path, pipeline: Pipeline) -> None:
-    """Other dictionaries of the same size would load, and translate into nonsense."""
-    trained_on = Path(checkpoint.task.get("data") or data)
-    if not trained_on.is_absolute():  # relative to a working directory that we do not know
-        return
-    for language in (pipeline.source_lang, pipeline.target_lang):
-        given, used = (dictionary_path(directory, language) for directory in (data, trained_on))
-        if used.exists() and Dictionary.load(given).symbols != Dictionary.load(used).symbols:
-            raise InputError(
-                f"{checkpoint.path} was trained with {used}, which differs from {given}. "
-                "Give the data directory that it was trained on."
-            )
+        folder.save(staging, folder.ModelFolder(model, pipeline, origin), config, data)
 
 
 def _pack_parser(origin: TreeOrigin | None, named: str | None, staging: Path) -> TreeOrigin | None:

@@ -10,7 +10,7 @@ from typing import Any
 from fairseq.data import Dictionary
 from fairseq.models import MODEL_REGISTRY, build_model
 from omegaconf import OmegaConf
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_model, save_model
 
 from syntax_nmt import register
@@ -18,6 +18,7 @@ from syntax_nmt.data.graph_file import TreeOrigin
 from syntax_nmt.errors import InputError
 from syntax_nmt.models.base import SyntaxModel
 from syntax_nmt.modules.linear import fix_weights
+from syntax_nmt.tasks.vocabulary import Vocabulary
 from syntax_nmt.text.dictionary import dictionary_path
 from syntax_nmt.text.pipeline import Pipeline
 
@@ -25,6 +26,7 @@ FORMAT_VERSION = 1
 RECORD = "model.json"
 WEIGHTS = "model.safetensors"
 PARSER = "parser"
+VOCABULARY = "vocabulary"  # in the metadata of the weights, so that it cannot be parted from them
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,11 @@ def save(directory: Path, content: ModelFolder, config: dict[str, Any], data: Pa
     trees = asdict(content.origin) if content.origin else None
     record = {"version": FORMAT_VERSION, "model": config, "trees": trees}
     (directory / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-    save_model(model, str(directory / WEIGHTS))
+    vocabulary = json.dumps(asdict(Vocabulary.of(data, pipeline)))
+    try:
+        save_model(model, str(directory / WEIGHTS), {VOCABULARY: vocabulary})
+    except SafetensorError as error:
+        raise OSError(f"cannot write the weights in {directory.parent}: {error}") from None
     # safetensors makes its file private, whatever the umask.
     (directory / WEIGHTS).chmod((directory / RECORD).stat().st_mode)
 
@@ -73,6 +79,7 @@ def load(directory: Path) -> ModelFolder:
             raise InputError(f"{directory} was written by a later syntax-nmt. Upgrade to read it.")
         origin = TreeOrigin(**record["trees"]) if record["trees"] else None
         pipeline = Pipeline.load(directory)
+        _check_vocabulary(directory, pipeline)
         model = build(record["model"], directory, pipeline)
         load_model(model, directory / WEIGHTS)
     except InputError:
@@ -83,3 +90,14 @@ def load(directory: Path) -> ModelFolder:
         origin = replace(origin, name=str(directory.resolve() / PARSER))
     fix_weights(model)
     return ModelFolder(model.eval(), pipeline, origin)
+
+
+def _check_vocabulary(directory: Path, pipeline: Pipeline) -> None:
+    with safe_open(directory / WEIGHTS, "pt") as weights:
+        recorded = json.loads((weights.metadata() or {}).get(VOCABULARY, "{}"))
+    if part := Vocabulary(**recorded).difference(Vocabulary.of(directory, pipeline)):
+        raise InputError(
+            f"The {part} in {directory} is not the one that its weights were trained with. "
+            "Copy or export the model again. For new text with this model's dictionaries, use "
+            "`syntax-nmt preprocess --like`."
+        )

@@ -1,14 +1,19 @@
 """Workarounds for faults and unsafe defaults in fairseq, each with its reason."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from fairseq import checkpoint_utils, trainer
+from fairseq.file_io import PathManager
 from fairseq.logging import metrics
+from fairseq.nan_detector import NanDetector
 from omegaconf import DictConfig
 
 from syntax_nmt.errors import InputError
+from syntax_nmt.models.base import SyntaxModel
 
 
 def command_config(task_config: Any) -> DictConfig | None:
@@ -29,26 +34,48 @@ def allow_stock_checkpoints() -> None:
     torch.serialization.add_safe_globals([argparse.Namespace, *allowed])
 
 
+class _AtomicCopies(PathManager):
+    @staticmethod
+    def copy(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
+        if PathManager.path_requires_pathmanager(dst_path):  # remote storage has no renaming
+            return PathManager.copy(src_path, dst_path, overwrite)
+        copied = PathManager.copy(src_path, f"{dst_path}.tmp", overwrite=True)
+        return bool(copied and Path(f"{dst_path}.tmp").replace(dst_path))
+
+
+def copy_checkpoints_atomically() -> None:
+    """fairseq copies over checkpoint_last.pt in place, so a kill leaves nothing to resume from."""
+    checkpoint_utils.PathManager = _AtomicCopies
+
+
+def _nan_detector(model: torch.nn.Module) -> NanDetector:
+    if not isinstance(model, SyntaxModel):
+        return NanDetector(model)
+    raise InputError(
+        "Training has diverged: the gradients are no longer numbers. Lower --lr, or add "
+        "--clip-norm 1 or --warmup-updates, and start afresh or from an earlier checkpoint."
+    )
+
+
+def report_divergence() -> None:
+    """fairseq looks for the first NaN with hooks that fail on modules that return records."""
+    trainer.NanDetector = _nan_detector
+
+
 def load_checkpoints_on_every_rank(command: DictConfig) -> None:
     """Otherwise rank 0 broadcasts a pickle, which `weights_only` refuses on the other ranks."""
     if command.distributed_training.distributed_world_size > 1:
         command.checkpoint.load_checkpoint_on_all_dp_ranks = True
 
 
-def refuse_moving_average(command: DictConfig | None, model: torch.nn.Module) -> None:
+def refuse_moving_average(command: DictConfig, model: torch.nn.Module) -> None:
     """--store-ema multiplies every buffer by its decay, and fails on the table of labels."""
     whole_numbers = any(not buffer.is_floating_point() for buffer in model.buffers())
-    if command is not None and command.ema.store_ema and whole_numbers:
+    if command.ema.store_ema and whole_numbers:
         raise InputError(
             "--store-ema cannot average a model with a graph. Keep some checkpoints "
             "(--keep-last-epochs) and give them to `syntax-nmt average`."
         )
-
-
-def print_whole_words(command: DictConfig, post_process: str | None) -> None:
-    """Unless told otherwise, fairseq prints and scores subwords."""
-    if command.common_eval.post_process is None and not command.bpe:
-        command.common_eval.post_process = post_process
 
 
 def keep_bleu_meters_loadable() -> None:

@@ -6,27 +6,35 @@ from typing import Any
 
 import torch
 from fairseq.data import Dictionary, LanguagePairDataset
+from fairseq.token_generation_constraints import pack_constraints, unpack_constraints
 from torch import Tensor
 
 from syntax_nmt.data.dataset import GraphList, GraphPairDataset
 from syntax_nmt.data.source import Source, SourceEncoder
 from syntax_nmt.text.pipeline import Pipeline
+from syntax_nmt.text.subwords import Bpe
 
 logger = logging.getLogger(__name__)
 
 
-class Detokenizer:
-    """Stands where fairseq expects a --tokenizer, so that the D- lines are plain text."""
+class ConstraintSplitter:
+    """Stands where fairseq expects a --bpe, which is all that --constraints pass through."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline = pipeline
+    def __init__(self, pipeline: Pipeline, dictionary: Dictionary, tokenized: bool) -> None:
+        self.pipeline, self.tokenized = pipeline, tokenized
+        self.unknown = dictionary.unk_word
+        self.known = set(dictionary.symbols)  # fairseq adds every word that it prints
 
-    def encode(self, line: str) -> str:
-        return line
+    def encode(self, phrase: str) -> str:
+        subwords = self.pipeline.subwords
+        pieces = self.pipeline.encode_target(phrase, self.tokenized)
+        if isinstance(subwords, Bpe):  # joint codes also make pieces that only the source has
+            words = subwords.join(pieces)
+            pieces = [piece for word in words for piece in subwords.sample(word, 0, self.known)]
+        return " ".join(piece if piece in self.known else self.unknown for piece in pieces)
 
     def decode(self, line: str) -> str:
-        moses = self.pipeline.moses
-        return moses.detokenize(line.split(), self.pipeline.target_lang) if moses else line
+        return line
 
 
 class TypedLines(GraphPairDataset):
@@ -43,7 +51,10 @@ class TypedLines(GraphPairDataset):
 
 
 class Conversation:
-    """One run of fairseq-interactive. It calls `read`, then `dataset`, for each buffer of lines."""
+    """One run of fairseq-interactive. It calls `read`, then `dataset`, for each buffer of lines.
+
+    A refused line is reported and then treated as blank.
+    """
 
     def __init__(
         self, encoder: SourceEncoder, takes_trees: bool, dictionary: Dictionary, max_tokens: int
@@ -51,25 +62,46 @@ class Conversation:
         self.encode = encoder.from_trees if takes_trees else encoder.from_text
         self.dictionary = dictionary
         self.max_tokens = max_tokens
-        self.lines_read = 0
+        self.lines_before = 0
         self.sources: list[Source] = []
 
     def read(self, lines: Sequence[str]) -> list[Tensor]:
-        """The lines' tokens. A refused line is reported and then treated as blank."""
-        self.sources = []
-        for source in self.encode(lines):
-            self.lines_read += 1
-            if len(source.subwords) >= self.max_tokens:
-                source = Source(refusal=f"it has over {self.max_tokens - 1} subwords. Split it.")
+        """The lines' tokens."""
+        self.lines_before += len(self.sources)
+        self.sources = self.encode(lines)
+        for row, source in enumerate(self.sources):
             if source.refusal:
-                logger.error("Line %d is not translated: %s", self.lines_read, source.refusal)
-            self.sources.append(source)
+                self._refuse(row, source.refusal)
+            elif len(source.subwords) >= self.max_tokens:
+                self._refuse(row, f"it has over {self.max_tokens - 1} subwords. Split it.")
+        return self._tokens()
+
+    def dataset(self, target: Dictionary, constraints: Tensor | None, max_nodes: int) -> TypedLines:
+        if constraints is not None:
+            constraints = self._checked(constraints, target.unk())
+        tokens = self._tokens()
+        sizes = [len(each) for each in tokens]
+        pairs = LanguagePairDataset(
+            tokens, sizes, self.dictionary, tgt_dict=target, constraints=constraints
+        )
+        graphs = GraphList([source.graph for source in self.sources])
+        self.buffer = TypedLines(pairs, [graphs], max_nodes)
+        return self.buffer
+
+    def _checked(self, constraints: Tensor, unknown: int) -> Tensor:
+        """Without the blank constraints that two tabs in a row give. fairseq fails on those."""
+        rows = [[each for each in unpack_constraints(row) if len(each)] for row in constraints]
+        for row, phrases in enumerate(rows):
+            if any(unknown in phrase for phrase in phrases):
+                self._refuse(row, "the target dictionary cannot spell one of its constraints.")
+        return pack_constraints(rows)
+
+    def _refuse(self, row: int, cause: str) -> None:
+        logger.error("Line %d is not translated: %s", self.lines_before + row + 1, cause)
+        self.sources[row] = Source()
+
+    def _tokens(self) -> list[Tensor]:
         return [
             torch.tensor([*map(self.dictionary.index, source.subwords), self.dictionary.eos()])
             for source in self.sources
         ]
-
-    def dataset(self, pairs: LanguagePairDataset, max_nodes: int) -> TypedLines:
-        graphs = GraphList([source.graph for source in self.sources])
-        self.buffer = TypedLines(pairs, [graphs], max_nodes)
-        return self.buffer

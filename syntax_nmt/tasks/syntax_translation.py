@@ -1,12 +1,13 @@
 """`syntax_translation`: fairseq's translation task, with a graph beside each source sentence."""
 
+import argparse
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from fairseq import checkpoint_utils, utils
+from fairseq import utils
 from fairseq.data import Dictionary
 from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
@@ -20,11 +21,14 @@ from syntax_nmt.models.base import SyntaxModel, option
 from syntax_nmt.models.syntax_transformer import SyntaxTransformerModel
 from syntax_nmt.modules.allocator import keep_freed_memory
 from syntax_nmt.search.generator import AligningGenerator, FastGenerator, Translations
-from syntax_nmt.tasks import fairseq_fixes
-from syntax_nmt.tasks.interactive import Conversation, Detokenizer
+from syntax_nmt.tasks import console, fairseq_fixes, starting
+from syntax_nmt.tasks.checkpoint import Checkpoint
+from syntax_nmt.tasks.interactive import ConstraintSplitter, Conversation
 from syntax_nmt.tasks.loading import Loader, LoadingConfig
 from syntax_nmt.tasks.muon import mark_hidden_matrices
+from syntax_nmt.tasks.printing import Detokenizer, Printing
 from syntax_nmt.tasks.training import FusedCrossEntropy
+from syntax_nmt.tasks.vocabulary import Vocabulary, check_shards, mismatch
 from syntax_nmt.text.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
@@ -34,8 +38,11 @@ INPUT_FORMATS: Any = ChoiceEnum(["text", "trees"])
 MAX_POSITIONS = 12_000  # fairseq-generate's default batch
 UNSUPPORTED = ("truncate_source", "left_pad_target", "num_batch_buckets")
 
-# On import, so that `--user-dir syntax_nmt` also lets fairseq's own tasks load their checkpoints.
+# On import, so that `--user-dir syntax_nmt` serves fairseq's own tasks too.
 fairseq_fixes.allow_stock_checkpoints()
+fairseq_fixes.copy_checkpoints_atomically()
+fairseq_fixes.report_divergence()
+console.prepare()
 
 
 @dataclass
@@ -52,6 +59,11 @@ class SyntaxTranslationConfig(LoadingConfig):
 class SyntaxTranslationTask(TranslationTask):
     cfg: SyntaxTranslationConfig
 
+    @classmethod
+    def add_args(cls, parser: argparse.ArgumentParser) -> None:
+        super().add_args(parser)
+        console.refuse_flags(parser)
+
     def __init__(self, cfg: SyntaxTranslationConfig, src_dict: Dictionary, tgt_dict: Dictionary):
         super().__init__(cfg, src_dict, tgt_dict)
         for name in UNSUPPORTED:
@@ -59,6 +71,11 @@ class SyntaxTranslationTask(TranslationTask):
                 raise InputError(f"syntax_translation has no --{name.replace('_', '-')}.")
         self.directories = [Path(path) for path in utils.split_paths(cfg.data)]
         self.pipeline = Pipeline.load(self.directories[0], cfg.source_lang, cfg.target_lang)
+        self.vocabulary = Vocabulary.of(self.directories[0], self.pipeline)
+        check_shards(self.directories, self.pipeline)
+        self.printing = Printing(self.directories[0], self.pipeline)
+        self.src_dict, self.tgt_dict = self.printing.dictionaries(src_dict, tgt_dict)
+        self.run: str | None = None  # see Checkpoint.run
         self.precision = str(cfg.precision)
         self.conversation: Conversation | None = None
         if cfg.eval_bleu_remove_bpe is None:
@@ -72,7 +89,10 @@ class SyntaxTranslationTask(TranslationTask):
 
     def _adjust(self, command: Any) -> None:
         fairseq_fixes.load_checkpoints_on_every_rank(command)
-        fairseq_fixes.print_whole_words(command, self.pipeline.post_process)
+        self.printing.adjust(command)
+        for path in map(Path, utils.split_paths(command.common_eval.path or "")):
+            if path.is_file():
+                Checkpoint.load(path).check_fits(self.directories[0], self.pipeline)
         if command.common.amp:
             self.precision = "fp16"
         optimizer = command.optimizer
@@ -80,6 +100,14 @@ class SyntaxTranslationTask(TranslationTask):
         plain = not (command.common.fp16 or command.common.amp or command.common.tpu)
         if plain and getattr(optimizer, "_name", None) == "adam" and not optimizer.use_old_adam:
             optimizer._name = "fused_adam"
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"vocabulary": asdict(self.vocabulary), "run": self.run}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """For programs that load checkpoints themselves. The commands have checked theirs."""
+        if part := self.vocabulary.difference(Vocabulary(**state_dict.get("vocabulary", {}))):
+            raise mismatch("This checkpoint", part, self.directories[0])
 
     def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **_: Any) -> None:
         super().load_dataset(split, epoch, combine)
@@ -92,13 +120,17 @@ class SyntaxTranslationTask(TranslationTask):
         """
         return bool(self.loader.varies_each_epoch or super().has_sharded_data(split))
 
-    def _check_starting_point(self, model: SyntaxModel) -> None:
-        """fairseq passes a model the weights that it starts from, but not their options."""
-        if self.command is None or not isinstance(model, SyntaxTransformerModel):
-            return
-        path = self.command.checkpoint.finetune_from_model or self.command.checkpoint.restore_file
-        if Path(path).is_file():
-            model.check_stock_options(checkpoint_utils.load_checkpoint_to_cpu(path)["cfg"].model)
+    def _start_training(self, command: Any, model: SyntaxModel) -> None:
+        starting.refuse_default_rate(command)
+        fairseq_fixes.refuse_moving_average(command, model)
+        start = starting.Start.find(command.checkpoint)
+        self.run = start.run
+        if start.checkpoint is not None:
+            start.checkpoint.check_fits(self.directories[0], self.pipeline)
+            if isinstance(model, SyntaxTransformerModel):
+                # fairseq passes a model the weights that it starts from, but not their options.
+                model.check_stock_options(argparse.Namespace(**start.checkpoint.options("model")))
+        starting.end_with_schedule(command, start.updates)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> SyntaxModel:
         model = super().build_model(cfg, from_checkpoint)
@@ -109,9 +141,11 @@ class SyntaxTranslationTask(TranslationTask):
         model.set_precision(self.precision)
         if not from_checkpoint:
             model.set_labels(self.loader.training_labels())
-            self._check_starting_point(model)
-            fairseq_fixes.refuse_moving_average(self.command, model)
             mark_hidden_matrices(model)
+            if self.command is not None:
+                self._start_training(self.command, model)
+        if self.cfg.eval_bleu and self.cfg.eval_bleu_detok == "space":
+            self.tokenizer = None if self.cfg.eval_tokenized_bleu else self.printing.for_scores()
         self.loader.models.append(model)
         return model
 
@@ -138,10 +172,17 @@ class SyntaxTranslationTask(TranslationTask):
 
     def build_tokenizer(self, args: Any) -> Any:
         tokenizer = super().build_tokenizer(args)
-        if self.datasets:  # fairseq-generate scores in the corpus's own tokens
-            return tokenizer
+        if self.datasets:  # fairseq-generate
+            return tokenizer or self.printing.for_scores()
         self._converse()
         return tokenizer or (None if self.cfg.tokenized else Detokenizer(self.pipeline))
+
+    def build_bpe(self, args: Any) -> Any:
+        bpe = super().build_bpe(args)
+        if bpe is not None or self.conversation is None or not self.pipeline.takes_raw_text:
+            return bpe
+        tokenized = self.cfg.tokenized or bool(self.command and self.command.tokenizer)
+        return ConstraintSplitter(self.pipeline, self.tgt_dict, tokenized)
 
     def _converse(self) -> Conversation:
         if self.conversation is None:
@@ -173,11 +214,11 @@ class SyntaxTranslationTask(TranslationTask):
     def build_dataset_for_inference(
         self, src_tokens: list[Tensor], src_lengths: list[int], constraints: Any = None
     ) -> GraphPairDataset:
-        pairs = super().build_dataset_for_inference(src_tokens, src_lengths, constraints)
         if self.conversation is not None:
-            return self.conversation.dataset(pairs, self.cfg.max_nodes)
+            return self.conversation.dataset(self.tgt_dict, constraints, self.cfg.max_nodes)
         if self.loader.reads_trees:
             raise InputError("This model needs trees, not only tokens. Use syntax_nmt.Translator.")
+        pairs = super().build_dataset_for_inference(src_tokens, src_lengths, constraints)
         return GraphPairDataset(pairs, [FlatGraphs(pairs.src_sizes)], self.cfg.max_nodes)
 
     def inference_step(
