@@ -6,10 +6,12 @@ export PATH := $(BIN):$(PATH)
 
 setup: .venv/ready
 
-.venv/ready: requirements.lock pyproject.toml
+.venv/ready: requirements.lock pyproject.toml Makefile
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.lock
 	$(BIN)/pip install --quiet --no-deps -e .
+	@# fairseq looks for `--user-dir syntax_nmt` beside itself, where an editable install has nothing.
+	ln -sfn "$(CURDIR)/syntax_nmt" .venv/lib/python3*/site-packages/
 	touch $@
 
 demo: setup

@@ -5,6 +5,8 @@ Importing the package loads neither torch nor fairseq.
 
 import importlib
 import logging
+import sys
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -35,3 +37,14 @@ def __getattr__(name: str) -> Any:
     if name == "Translator":
         return _load("inference.translator").Translator
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def _is_user_dir() -> bool:
+    """Whether fairseq is importing this package for `--user-dir`."""
+    importer = getattr(sys.modules.get("fairseq.utils"), "import_user_module", None)
+    return any(Path(path).name == __name__ for path in getattr(importer, "memo", ()))
+
+
+# fairseq takes tasks/ and models/ from any folder of this name where it runs, such as a checkout.
+if _is_user_dir():
+    register()

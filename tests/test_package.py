@@ -2,7 +2,13 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
+import pytest
+
+from tests.commands import CommandFailed, fairseq
+
+CHECKOUT = Path(__file__).parents[1]
 PROGRAM = """
 import logging, sys
 import syntax_nmt, syntax_nmt.cli
@@ -23,3 +29,15 @@ def test_the_import_is_light_and_registering_leaves_logging_alone():
         "syntax_stacked_lstm",
         "syntax_transformer",
     ]
+
+
+@pytest.mark.parametrize("beside_a_checkout", [False, True])
+def test_the_bare_name_serves_as_user_dir_anywhere(tmp_path, monkeypatch, beside_a_checkout):
+    if beside_a_checkout:
+        (tmp_path / "syntax_nmt").symlink_to(CHECKOUT)
+    elif Path(sys.prefix) != CHECKOUT / ".venv":
+        pytest.skip("needs the environment that `make setup` makes")
+    monkeypatch.chdir(tmp_path)
+    plugin = ["--user-dir", "syntax_nmt", "--task", "syntax_translation"]
+    with pytest.raises(CommandFailed, match="--precision bf16"):  # which only the task says
+        fairseq("train", "data", "--arch", "syntax_lstm", "--bf16", plugin=plugin)

@@ -73,17 +73,18 @@ class Checkpoint:
 
     def check_fits(self, directory: Path, pipeline: Pipeline) -> None:
         """Refuse a data directory with other dictionaries or subwords than the weights had."""
-        part = self._vocabulary().difference(Vocabulary.of(directory, pipeline))
+        part = self._vocabulary(pipeline).difference(Vocabulary.of(directory, pipeline))
         if part := part or self._misfit(directory, pipeline):
             raise mismatch(self.path, part, directory)
 
-    def _vocabulary(self) -> Vocabulary:
+    def _vocabulary(self, pipeline: Pipeline) -> Vocabulary:
         if record := self.state.get("task_state", {}).get("vocabulary"):
             return Vocabulary(**record)
         # The training data can tell, if it is still there and has not been made again since.
         task, data = self.options("task"), self._training_data()
         digests = []
-        for language in (task.get("source_lang", ""), task.get("target_lang", "")):
+        for side in ("source_lang", "target_lang"):
+            language = task.get(side) or getattr(pipeline, side)
             path = dictionary_path(data, language)
             found = data.is_absolute() and path.is_file()
             trusted = found and path.stat().st_mtime <= self.path.stat().st_mtime

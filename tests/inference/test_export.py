@@ -1,4 +1,5 @@
 import json
+import resource
 import shutil
 from pathlib import Path
 
@@ -68,6 +69,7 @@ def test_tied_embeddings(sample_text, train, command):
         ("foreign", "could run code"),
         ("cut", "cut short"),
         ("other model", "cannot be averaged"),
+        ("diverged", "had diverged"),
         ("other dictionary", "that it was trained on"),
     ],
 )
@@ -77,6 +79,8 @@ def test_what_cannot_be_exported(sample_data, checkpoint, state, command, fault,
         state["extra_state"] = Foreign()
     if fault == "other model":
         state["cfg"]["model"]["graph_mode"] = "flat"
+    if fault == "diverged":
+        state["model"]["decoder.vocabulary.bias"][5] = torch.nan
     if fault == "other dictionary":
         first, *rest = (data / "dict.vi.txt").read_text().splitlines(keepends=True)
         (data / "dict.vi.txt").write_text("".join([*rest, first]))
@@ -86,6 +90,19 @@ def test_what_cannot_be_exported(sample_data, checkpoint, state, command, fault,
     status, _, errors = command("export", data, "--path", checkpoint(), "second.pt", "-o", "model")
     assert status == 1 and message in errors
     assert sorted(path.name for path in Path().iterdir()) == ["data", "second.pt"]
+
+
+@pytest.mark.parametrize("name", ["export", "average"])
+def test_a_full_disk_is_named_and_leaves_nothing(sample_data, checkpoint, command, name):
+    arguments = [*[sample_data, "--path"] * (name == "export"), checkpoint(), "-o", "result"]
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
+    try:
+        status, _, errors = command(name, *arguments)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert status == 1 and "File too large" in errors
+    assert not list(Path().iterdir())
 
 
 def test_a_damaged_or_later_folder(exported):
