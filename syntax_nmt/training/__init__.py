@@ -1,0 +1,1 @@
+"""`syntax-nmt train`: from a corpus and a time budget to a model folder."""
