@@ -1,5 +1,6 @@
 """What fairseq-train is about to start from, and whether its learning rate can train anything."""
 
+import argparse
 import logging
 import uuid
 from dataclasses import dataclass
@@ -8,13 +9,29 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from syntax_nmt.errors import InputError
+from syntax_nmt.models.base import SyntaxModel
+from syntax_nmt.models.syntax_transformer import SyntaxTransformerModel
 from syntax_nmt.tasks.checkpoint import Checkpoint
+from syntax_nmt.tasks.fairseq_fixes import refuse_moving_average
+from syntax_nmt.text.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_RATE = 0.25  # fairseq's, which is meant for SGD
 ADAPTIVE_OPTIMIZERS = ("adam", "fused_adam", "adamax", "muon")
 LAST = "checkpoint_last.pt"
+
+
+def begin(command: DictConfig, model: SyntaxModel, data: Path, pipeline: Pipeline) -> str:
+    """Refuse a run that cannot work, or return its name."""
+    refuse_default_rate(command)
+    refuse_moving_average(command, model)
+    start = Start.find(command.checkpoint)
+    if start.checkpoint is not None:
+        start.checkpoint.check_fits(data, pipeline)
+        check_options(start.checkpoint, model)
+    end_with_schedule(command, start.updates)
+    return start.run
 
 
 @dataclass(frozen=True)
@@ -49,6 +66,25 @@ class Start:
             checkpoint,
             checkpoint.run if goes_on and checkpoint.run else new_run,
             checkpoint.state["optimizer_history"][-1]["num_updates"] if counts_on else 0,
+        )
+
+
+def check_options(checkpoint: Checkpoint, model: SyntaxModel) -> None:
+    """fairseq passes a model the weights that it starts from, but not their options."""
+    saved = checkpoint.options("model")
+    if isinstance(model, SyntaxTransformerModel):
+        model.check_stock_options(argparse.Namespace(**saved))
+    for name in ("encoder_attention_heads", "decoder_attention_heads"):  # no shape shows them
+        if name in saved and getattr(model.cfg, name, saved[name]) != saved[name]:
+            raise InputError(
+                f"{checkpoint.path} has --{name.replace('_', '-')} {saved[name]}. "
+                "Give the flags that it was trained with."
+            )
+    learnt_from = saved.get("state_fingerprint")
+    if model.cfg.word_states and learnt_from and learnt_from != model.cfg.state_fingerprint:
+        raise InputError(
+            f"{checkpoint.path} learnt from another encoder's word states than this data has. "
+            "Run `syntax-nmt add-states` with the encoder that it learnt from."
         )
 
 

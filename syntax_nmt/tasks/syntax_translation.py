@@ -18,7 +18,6 @@ from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset
 from syntax_nmt.data.source import SourceEncoder, training_origin
 from syntax_nmt.errors import InputError
 from syntax_nmt.models.base import SyntaxModel, option
-from syntax_nmt.models.syntax_transformer import SyntaxTransformerModel
 from syntax_nmt.modules.allocator import keep_freed_memory
 from syntax_nmt.search.generator import AligningGenerator, FastGenerator, Translations
 from syntax_nmt.tasks import console, fairseq_fixes, starting
@@ -120,19 +119,9 @@ class SyntaxTranslationTask(TranslationTask):
         """
         return bool(self.loader.varies_each_epoch or super().has_sharded_data(split))
 
-    def _start_training(self, command: Any, model: SyntaxModel) -> None:
-        starting.refuse_default_rate(command)
-        fairseq_fixes.refuse_moving_average(command, model)
-        start = starting.Start.find(command.checkpoint)
-        self.run = start.run
-        if start.checkpoint is not None:
-            start.checkpoint.check_fits(self.directories[0], self.pipeline)
-            if isinstance(model, SyntaxTransformerModel):
-                # fairseq passes a model the weights that it starts from, but not their options.
-                model.check_stock_options(argparse.Namespace(**start.checkpoint.options("model")))
-        starting.end_with_schedule(command, start.updates)
-
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> SyntaxModel:
+        if not from_checkpoint and getattr(cfg, "word_states", False):
+            self.loader.describe_states(cfg)
         model = super().build_model(cfg, from_checkpoint)
         if not isinstance(model, SyntaxModel):
             raise InputError(
@@ -143,7 +132,7 @@ class SyntaxTranslationTask(TranslationTask):
             model.set_labels(self.loader.training_labels())
             mark_hidden_matrices(model)
             if self.command is not None:
-                self._start_training(self.command, model)
+                self.run = starting.begin(self.command, model, self.directories[0], self.pipeline)
         if self.cfg.eval_bleu and self.cfg.eval_bleu_detok == "space":
             self.tokenizer = None if self.cfg.eval_tokenized_bleu else self.printing.for_scores()
         self.loader.models.append(model)

@@ -13,8 +13,10 @@ from syntax_nmt.errors import InputError
 from syntax_nmt.inference.checkpoints import average
 from syntax_nmt.inference.export import export
 from syntax_nmt.tasks.checkpoint import Checkpoint
+from syntax_nmt.tasks.starting import check_options
 from syntax_nmt.text.pipeline import Pipeline
 from tests.commands import CommandFailed, fairseq
+from tests.forests import random_model
 
 PARTS = {
     "dict.en.txt": "source dictionary",
@@ -149,3 +151,16 @@ def test_only_checkpoints_of_one_run_are_averaged(sample_data, checkpoint, train
 def test_older_checkpoints_are_told_apart_by_their_options(checkpoint, options, same):
     older = Checkpoint.load(save_as_older(checkpoint(), "older.pt", **options))
     assert older.shares_run_with(Checkpoint.load(checkpoint())) == same
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [({"state_fingerprint": "b"}, "add-states"), ({"decoder_attention_heads": 4}, "heads 4")],
+)
+def test_options_that_change_the_meaning_of_weights_must_stay(other, cause):
+    model = random_model(
+        "syntax_stacked_lstm", word_states=True, state_dim=4, state_fingerprint="a"
+    )
+    check_options(Checkpoint(Path("same"), {"cfg": {"model": vars(model.cfg)}}), model)
+    with pytest.raises(InputError, match=cause):
+        check_options(Checkpoint(Path("other"), {"cfg": {"model": vars(model.cfg) | other}}), model)
