@@ -22,11 +22,6 @@ def load_run(paths: Sequence[Path]) -> list[Checkpoint]:
             raise InputError(
                 f"{checkpoint.path} was not trained with one of syntax_nmt's architectures."
             )
-        if not all(weight.isfinite().all() for weight in checkpoint.weights.values()):
-            raise InputError(
-                f"{checkpoint.path} has weights that are not numbers, so its training had "
-                "diverged. Take an earlier checkpoint."
-            )
     for one, other in combinations(checkpoints, 2):
         if not one.shares_run_with(other):
             raise InputError(

@@ -22,7 +22,7 @@ class Checkpoint:
     """Those of stock fairseq and of syntax-nmt 0.1 record neither a vocabulary nor a run."""
 
     path: Path
-    state: dict[str, Any]  # all that fairseq saved; tensors are read when they are used
+    state: dict[str, Any]  # all that fairseq saved, mapped from the file
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
@@ -43,6 +43,12 @@ class Checkpoint:
             raise InputError(
                 f"{path} is cut short or is not a fairseq checkpoint. Put another in its place, "
                 "such as an earlier one of the same run."
+            )
+        # Stock models hold single numbers that were never initialised.
+        if not all(each.numel() == 1 or each.isfinite().all() for each in state["model"].values()):
+            raise InputError(
+                f"{path} has weights that are not numbers, so its training had diverged. "
+                "Take an earlier checkpoint."
             )
         return cls(path, state)
 

@@ -19,7 +19,7 @@ REFUSED = {
 
 
 class _Refuse(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> NoReturn:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> NoReturn:
         flag = self.option_strings[0]
         parser.exit(2, f"{parser.prog}: {flag} {REFUSED[flag]}\n")
 

@@ -34,7 +34,7 @@ class WordDictionary(Dictionary):
     """Joins subwords as the pipeline does. fairseq would print a spelt byte as <0xE1>."""
 
     def __init__(self, dictionary: Dictionary, decode: Decode, marks: str | None) -> None:
-        vars(self).update(vars(dictionary))
+        self.__dict__ = dict(vars(dictionary))
         self.decode, self.marks = decode, marks
 
     def string(self, tensor: Tensor, bpe_symbol: str | None = None, *args: Any, **more: Any) -> str:
