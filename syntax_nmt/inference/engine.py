@@ -34,7 +34,7 @@ class Attention:
 
     source: np.ndarray  # [targets + 1, source subwords + 1], the source's end symbol last
     graph: Graph | None  # as the model saw it: flattened or transformed; None if it has no graph
-    nodes: np.ndarray | None  # [targets + 1, graph.labels and then the source subwords]
+    nodes: np.ndarray | None  # [targets + 1, labels and then subwords], if it attends to the graph
 
 
 class Engine:
@@ -71,8 +71,8 @@ class Engine:
         over_source = extra["attn"][0][0].cpu().numpy()
         encoder = self._model.encoder.graph_encoder
         if encoder is None:
-            return Attention(over_source, None, None)
-        seen = _as_graph(encoder.transform(Forest(**net_input["graph"])), source.graph.labels)
+            return Attention(over_source, source.graph if self._model.reads_trees else None, None)
+        seen = _as_graph(encoder.transform(Forest.of(net_input["graph"])), source.graph.labels)
         return Attention(over_source, seen, extra["graph_attn"][0][0].cpu().numpy())
 
     def _batches(self, sources: Sequence[Source], budget: int) -> Iterator[list[int]]:

@@ -34,7 +34,7 @@ class Reading:
     translation: str
     words: Sequence[str]  # of the translation
     over_source: np.ndarray  # [words, subwords + 1], the end symbol last
-    over_nodes: np.ndarray | None  # [words, labelled nodes + subwords]; None without a graph
+    over_nodes: np.ndarray | None  # [words, labelled nodes + subwords]; None without that attention
 
 
 def attention_figure(reading: Reading, chosen: int | None = None) -> Figure:
@@ -103,6 +103,8 @@ def _visible(weights: np.ndarray) -> list[tuple[int, float]]:
 
 def _header(reading: Reading, layout: Layout, chosen: int | None) -> list[Markup]:
     """Both sentences as running text. Each output word carries its weights for the script."""
+    has_tree = len(reading.graph.labels) > 1
+    absent = "This model has no attention over its tree." if has_tree else "This model reads no tree."
     buttons = []
     for row, word in enumerate(reading.words):
         nodes = [] if reading.over_nodes is None else _visible(reading.over_nodes[row])
@@ -112,7 +114,7 @@ def _header(reading: Reading, layout: Layout, chosen: int | None) -> list[Markup
             word,
             data_words=json.dumps(_visible(reading.over_source[row]), separators=(",", ":")),
             data_nodes=json.dumps(nodes, separators=(",", ":")),
-            data_summary=summary or "This model reads no tree.",
+            data_summary=summary or absent,
             aria_pressed="true" if row == chosen else "false",
         )
         buttons.append(button)
