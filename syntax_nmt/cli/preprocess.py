@@ -1,6 +1,7 @@
 """`syntax-nmt preprocess`."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from syntax_nmt.cli.parse import add_hardware
@@ -125,5 +126,6 @@ def run(args: argparse.Namespace) -> None:
         pair_filter=PairFilter(args.max_length, args.max_ratio),
         max_mismatches=args.max_mismatches,
     )
+    gc.set_threshold(50_000)  # at the default, collecting takes a tenth of the time
     for summary in preprocess(options):
         print(summary)

@@ -54,10 +54,12 @@ class SplitEncoder:
         self._destinations: list[str | None] = []  # of each pair; None if it is dropped
         self._add_text()
 
+    def _tokens(self, side: int) -> Iterator[list[str]]:
+        return map(self._subwords.split, self._words.of(side))
+
     def _add_text(self) -> None:
         words, pair_filter = self._words, self._treatment.options.pair_filter
-        for place, pair in enumerate(words.pairs()):
-            tokens = [self._subwords.split(side) for side in pair]
+        for place, tokens in enumerate(zip(*map(self._tokens, SIDES), strict=True)):
             name = self._split.destination(place)
             summary = self.parts[name].summary
             if self._split.name == TRAIN and (
@@ -90,11 +92,10 @@ class SplitEncoder:
 
     def _parser_input(self, side: int) -> Iterator[str]:
         """Raw text as it is, for the parser's own tokeniser; tokens with any subwords joined."""
-        subwords = self._subwords
         if self._treatment.pipeline.raw:
             pairs = self._split.corpus.pairs()
             return (pair.source if side == SOURCE else pair.target for pair in pairs)
-        return (" ".join(subwords.join(subwords.split(pair[side]))) for pair in self._words.pairs())
+        return (" ".join(self._subwords.join(tokens)) for tokens in self._tokens(side))
 
     def _match(self, side: int, path: Path, origin: TreeOrigin) -> None:
         corpus, lines = self._split.corpus, self._words.lines
@@ -106,8 +107,8 @@ class SplitEncoder:
             path, name, self._subwords.marks, allowed, trusted=origin.kind == "parser"
         )
         writers = {name: GraphWriter() for name in self.parts}
-        for place, pair in enumerate(self._words.pairs()):
-            graph = trees.take(place + 1, self._subwords.split(pair[side]))
+        for place, tokens in enumerate(self._tokens(side)):
+            graph = trees.take(place + 1, tokens)
             if destination := self._destinations[place]:
                 writers[destination].add(graph)
         trees.finish()

@@ -60,7 +60,8 @@ class Treatment:
 
     @classmethod
     def _new(cls, options: Options) -> "Treatment":
-        given = tuple(path and Dictionary.load(path) for path in (options.srcdict, options.tgtdict))
+        paths = (options.srcdict, options.tgtdict)
+        given = tuple(Dictionary.load(path) if path else None for path in paths)
         subwords = load_subwords(options.bpe_codes, options.spm_model)
         raw = not options.tokenized
         if raw and isinstance(subwords, SentencePiece):
@@ -131,8 +132,8 @@ class Treatment:
                 )
             return Subwords()
         if marks:
-            joined = (join_subwords(side, marks) for pair in words.pairs() for side in pair)
-            counts = Counter(word for side in joined for word in side)
+            joined = (join_subwords(tokens, marks) for side in SIDES for tokens in words.of(side))
+            counts = Counter(word for sentence in joined for word in sentence)
         limit = options.bpe_merges or DEFAULT_MERGES
         logger.info("Learning up to %s joint BPE merges", f"{limit:,}")
         if self.pipeline.lossless:

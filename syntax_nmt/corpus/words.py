@@ -28,10 +28,12 @@ class Words:
     unfit: dict[int, str] = field(default_factory=dict)  # why, by the training pair's place
     altered: set[int] = field(default_factory=set)  # places whose target does not come back
 
-    def pairs(self) -> Iterator[list[list[str]]]:
+    def of(self, side: int) -> Iterator[list[str]]:
+        """The words of each sentence on one side."""
         with self.path.open(encoding="utf-8", newline="\n") as stream:
             for line in stream:
-                yield [side.split(" ") if side else [] for side in line[:-1].split("\t")]
+                text = line[:-1].split("\t")[side]
+                yield text.split(" ") if text else []
 
 
 def read_words(split: Split, pipeline: Pipeline, scratch: Path) -> Words:

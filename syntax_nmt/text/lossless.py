@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import regex
 
 from syntax_nmt.text.normalize import tidy
-from syntax_nmt.text.subwords import STARTS_WORD, SentencePiece, split_each, text_of_pieces
+from syntax_nmt.text.subwords import STARTS_WORD, SentencePiece, WordSplitter, text_of_pieces
 
 # These are always spelt as bytes: fairseq cuts tokens at any white space, such as a no-break
 # space, and SentencePiece takes a literal ▁ for a space and keeps ▅ for itself.
@@ -30,7 +30,7 @@ class Lossless(SentencePiece):
 
     def __init__(self, model: bytes) -> None:
         super().__init__(model)
-        self._known: dict[str, list[str]] = {}
+        self._splitter = WordSplitter(self._split_word)
 
     @classmethod
     def learn(cls, counts: Mapping[str, int], merges: int) -> "Lossless":
@@ -74,9 +74,11 @@ class Lossless(SentencePiece):
         return model
 
     def split(self, words: Sequence[str]) -> list[str]:
-        return split_each(words, self._split_word, self._known)
+        return self._splitter(words)
 
     def _split_word(self, word: str) -> list[str]:
+        if not _RESERVED.search(word):
+            return self.processor.encode(word, out_type=str)
         reserved = iter(_RESERVED.findall(word))
         pieces = []
         for piece in self.processor.encode(_RESERVED.sub(_STAND_IN, word), out_type=str):

@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import ClassVar
 
@@ -55,16 +56,19 @@ def text_of_pieces(tokens: Sequence[str]) -> str:
     return b"".join(spelt).decode(errors="ignore")
 
 
-def split_each(
-    words: Sequence[str], split_word: Callable[[str], list[str]], known: dict[str, list[str]]
-) -> list[str]:
-    """The pieces of all the words. `known` remembers them from call to call."""
-    if len(known) >= _CACHED_WORDS:
-        known.clear()
-    pieces: list[str] = []
-    for word in words:
-        pieces += known.get(word) or known.setdefault(word, split_word(word))
-    return pieces
+class WordSplitter(dict[str, list[str]]):
+    """Splits each distinct word once."""
+
+    def __init__(self, split_word: Callable[[str], list[str]]) -> None:
+        self._split_word = split_word
+
+    def __missing__(self, word: str) -> list[str]:
+        if len(self) >= _CACHED_WORDS:
+            self.clear()
+        return self.setdefault(word, self._split_word(word))
+
+    def __call__(self, words: Sequence[str]) -> list[str]:
+        return list(chain.from_iterable(map(self.__getitem__, words)))
 
 
 class Subwords:
@@ -105,7 +109,7 @@ class Bpe(Subwords):
         self.version = version
         self.ranks = {pair: rank for rank, pair in reversed(list(enumerate(merges)))}
         self._halves = {"".join(pair): pair for pair in self.ranks}
-        self._pieces: dict[str, list[str]] = {}
+        self._splitter = WordSplitter(self._split_word)
 
     @classmethod
     def load(cls, path: str | Path) -> "Bpe":
@@ -129,7 +133,7 @@ class Bpe(Subwords):
         return "\n".join(lines).encode()
 
     def split(self, words: Sequence[str]) -> list[str]:
-        return split_each(words, self._split_word, self._pieces)
+        return self._splitter(words)
 
     def sample(self, word: str, dropout: float, vocabulary: Container[str] = ()) -> list[str]:
         """A word's subwords, with merges skipped at random at the rate `dropout`.

@@ -29,7 +29,7 @@ class Corpus:
     def pairs(self) -> Iterator[Pair]:
         """All of them, unfit ones too, as they were written. No side holds a line break."""
         for pair in self._read():
-            for file, text in zip(self.files, pair, strict=False):
+            for file, text in zip(self.files, (pair.source, pair.target), strict=True):
                 try:
                     check_length(text)
                 except InputError as error:
@@ -115,4 +115,4 @@ def _sentences(path: Path) -> Iterator[str]:
         return read_lines(path)
     from syntax_nmt.trees.formats import read_parses  # trees/ imports text/
 
-    return (entry.parse.text for entry in read_parses(path))
+    return (parse.text or "" for _, parse in read_parses(path) if parse)
