@@ -19,6 +19,7 @@ from syntax_nmt.version import VERSION
 COMMANDS = {
     "preprocess": "turn parallel text and trees into a data directory",
     "add-trees": "add graphs to a data directory that fairseq-preprocess made",
+    "add-states": "add a pretrained encoder's word states to a data directory",
     "parse": "write one constituency tree for each line of text",
     "train-parser": "train a constituency parser on a treebank",
     "average": "average checkpoints into one that fairseq-generate reads",

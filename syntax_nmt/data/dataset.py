@@ -12,7 +12,6 @@ from fairseq.data import BaseWrapperDataset, LanguagePairDataset
 from syntax_nmt.data.batching import cap_nodes, collate_graphs
 from syntax_nmt.data.graph_file import PackedGraphs, ranges, starts_of
 from syntax_nmt.data.state_file import STATES, TokenStates, map_states
-from syntax_nmt.trees.graph import Graph
 
 
 class Graphs(Protocol):
@@ -22,17 +21,6 @@ class Graphs(Protocol):
     def node_counts(self) -> np.ndarray: ...
 
     def gather(self, ids: np.ndarray) -> PackedGraphs: ...
-
-
-class GraphList:
-    """Graphs held in memory."""
-
-    def __init__(self, graphs: Sequence[Graph]) -> None:
-        self.graphs = graphs
-        self.node_counts = np.array([len(graph.labels) for graph in graphs], dtype=np.int64)
-
-    def gather(self, ids: np.ndarray) -> PackedGraphs:
-        return PackedGraphs.from_graphs([self.graphs[i] for i in ids])
 
 
 class FlatGraphs:

@@ -3,12 +3,16 @@
 import logging
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from syntax_nmt.data.graph_file import TreeOrigin, read_origin
+import numpy as np
+
+from syntax_nmt.data.graph_file import PackedGraphs, TreeOrigin, read_origin
+from syntax_nmt.data.state_file import StateOrigin, TokenStates
+from syntax_nmt.data.states import check_unchanged, load_encoder, on_tokens, words_of
 from syntax_nmt.errors import InputError
 from syntax_nmt.parsing import store
 from syntax_nmt.parsing.words import line_words
@@ -23,6 +27,7 @@ from syntax_nmt.trees.tree import Tree
 from syntax_nmt.trees.words import source_words
 
 if TYPE_CHECKING:
+    from syntax_nmt.parsing.encoder import WordEncoder
     from syntax_nmt.parsing.parser import Parser
 
 logger = logging.getLogger(__name__)
@@ -41,6 +46,14 @@ class Source:
     subwords: tuple[str, ...] = ()
     graph: Graph = Graph.flat(0)
     refusal: str | None = None  # the cause and the way out; callers add the line's number
+    states: TokenStates | None = field(default=None, compare=False)  # if the model reads them
+
+
+def pack(sources: Sequence[Source]) -> PackedGraphs:
+    """The graphs of these sources, with their states if they have any."""
+    graphs = PackedGraphs.from_graphs([source.graph for source in sources])
+    states = [source.states for source in sources if source.states]
+    return replace(graphs, states=TokenStates.joined(states)) if states else graphs
 
 
 def training_origin(directory: Path, source_lang: str) -> TreeOrigin | None:
@@ -93,15 +106,22 @@ class SourceEncoder:
         *,
         parser: str | Path | None = None,
         reads_trees: bool = True,
+        states: StateOrigin | None = None,
         tokenized: bool = False,
         device: str = "auto",
         precision: str = "auto",
     ) -> None:
-        """Without `reads_trees`, text gets flat graphs and no parser is ever loaded."""
+        """Without `reads_trees`, text gets flat graphs and no parser is loaded for them.
+
+        `states` names the encoder of the word states, for a model that reads those.
+        """
         self.pipeline = pipeline
         self.reads_trees = reads_trees
         self._origin = origin
         self._named_parser = parser
+        self._states = states
+        same = states and origin and states.fingerprint == origin.fingerprint
+        self._parser_has_states = bool(same and reads_trees and not parser)
         self.tokenized = tokenized
         self._parses_tokens = tokenized or bool(origin and origin.tokenized)
         self._device = device
@@ -119,6 +139,37 @@ class SourceEncoder:
             parser.check_takes_raw_text()
         return parser
 
+    @cached_property
+    def _word_encoder(self) -> "WordEncoder":
+        origin, language = self._states, self.pipeline.source_lang
+        assert origin is not None
+        if self._parser_has_states:
+            return self.parser
+        encoder = load_encoder(origin.kind, origin.name, language, self._device, self._precision)
+        check_unchanged(origin, encoder.fingerprint)
+        return encoder
+
+    def with_states(self, sources: Sequence[Source]) -> list[Source]:
+        """The sources as the model takes them: with word states, if it reads those.
+
+        Where the parser is their encoder, `from_text` has left them from its own pass.
+        """
+        sources = list(sources)
+        lacking = [at for at, source in enumerate(sources) if source.subwords and not source.states]
+        if self._states is None or not lacking:
+            return sources
+        encoder, tokenized = self._word_encoder, self._states.tokenized
+        words = [
+            words_of(encoder, self.pipeline, sources[at].subwords, tokenized) for at in lacking
+        ]
+        for at, own, states in zip(lacking, words, encoder.states(words), strict=True):
+            sources[at] = self._with_states(sources[at], own, states)
+        return sources
+
+    def _with_states(self, source: Source, words: Sequence[str], states: np.ndarray) -> Source:
+        marks = self.pipeline.post_process
+        return replace(source, states=on_tokens(states, words, source.subwords, marks))
+
     def from_text(self, lines: Sequence[str]) -> list[Source]:
         """Parse the lines, many at once, if the model reads trees."""
         sources = [self._flat(line) for line in lines]
@@ -126,8 +177,14 @@ class SourceEncoder:
         if not (self.reads_trees and wanted):
             return sources
         sentences = [self._parser_words(lines[index], sources[index]) for index in wanted]
-        for index, tree in zip(wanted, self.parser.parse(sentences), strict=True):
+        if self._parser_has_states:
+            trees, states = self.parser.parse_with_states(sentences)
+        else:
+            trees, states = self.parser.parse(sentences), []
+        for index, tree in zip(wanted, trees, strict=True):
             sources[index] = self._with_tree(sources[index].subwords, Parse.of(tree), True)
+        for index, words, own in zip(wanted, sentences, states, strict=False):
+            sources[index] = self._with_states(sources[index], words, own)
         return sources
 
     def from_trees(

@@ -22,6 +22,7 @@ class StateOrigin:
     name: str  # or folder
     fingerprint: str  # of its weights
     dim: int
+    tokenized: bool  # whether it was given tokens rather than raw text
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ from fairseq.utils import move_to_cuda
 from torch.nn.utils.rnn import pad_sequence
 
 from syntax_nmt.data.batching import MAX_NODES, cap_nodes, collate_graphs
-from syntax_nmt.data.graph_file import PackedGraphs
-from syntax_nmt.data.source import Source
+from syntax_nmt.data.source import Source, pack
 from syntax_nmt.models.base import SyntaxModel
 from syntax_nmt.modules.forest import Forest, label_key
 from syntax_nmt.search.generator import FastGenerator
@@ -92,7 +91,7 @@ class Engine:
         net_input = {
             "src_tokens": pad_sequence(rows, batch_first=True, padding_value=dictionary.pad()),
             "src_lengths": torch.tensor([len(row) for row in rows]),
-            "graph": collate_graphs([PackedGraphs.from_graphs([each.graph for each in sources])]),
+            "graph": collate_graphs([pack(sources)]),
         }
         return move_to_cuda(net_input, self._device) if self._device.type == "cuda" else net_input
 

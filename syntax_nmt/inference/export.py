@@ -2,10 +2,13 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from syntax_nmt.data.graph_file import TreeOrigin
 from syntax_nmt.data.source import locate_parser, training_origin
+from syntax_nmt.data.state_file import StateOrigin
+from syntax_nmt.data.states import check_unchanged, training_states
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_directory
 from syntax_nmt.inference import folder
@@ -38,7 +41,25 @@ def export(data: Path, paths: Sequence[Path], destination: Path, parser: str | N
         origin = None
         if model.reads_trees:
             origin = _pack_parser(training_origin(data, pipeline.source_lang), parser, staging)
-        folder.save(staging, folder.ModelFolder(model, pipeline, origin), config, data)
+        states = None
+        if model.cfg.word_states:
+            learnt = training_states(data, pipeline.source_lang, model.cfg.state_fingerprint)
+            states = _pack_encoder(learnt, origin, staging)
+        folder.save(staging, folder.ModelFolder(model, pipeline, origin, states), config, data)
+
+
+def _pack_encoder(states: StateOrigin, trees: TreeOrigin | None, staging: Path) -> StateOrigin:
+    """Copy the encoder of the word states, unless it is the parser. Its name becomes its folder."""
+    if trees and trees.fingerprint == states.fingerprint:
+        return replace(states, name=folder.PARSER)
+    if states.kind == "parser":
+        store.copy_parser(store.locate(states.name), staging / folder.ENCODER)
+        check_unchanged(states, store.fingerprint(staging / folder.ENCODER))
+    else:
+        from syntax_nmt.parsing.encoder import copy_encoder  # benepar takes seconds to import
+
+        check_unchanged(states, copy_encoder(states.name, staging / folder.ENCODER))
+    return replace(states, name=folder.ENCODER)
 
 
 def _pack_parser(origin: TreeOrigin | None, named: str | None, staging: Path) -> TreeOrigin | None:

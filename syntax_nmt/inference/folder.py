@@ -15,6 +15,7 @@ from safetensors.torch import load_model, save_model
 
 from syntax_nmt import register
 from syntax_nmt.data.graph_file import TreeOrigin
+from syntax_nmt.data.state_file import StateOrigin
 from syntax_nmt.errors import InputError
 from syntax_nmt.models.base import SyntaxModel
 from syntax_nmt.modules.linear import fix_weights
@@ -26,6 +27,7 @@ FORMAT_VERSION = 1
 RECORD = "model.json"
 WEIGHTS = "model.safetensors"
 PARSER = "parser"
+ENCODER = "encoder"  # of the word states, where that is not the parser
 VOCABULARY = "vocabulary"  # in the metadata of the weights, so that it cannot be parted from them
 
 
@@ -34,6 +36,7 @@ class ModelFolder:
     model: SyntaxModel
     pipeline: Pipeline
     origin: TreeOrigin | None  # of the trees that the model should be given
+    states: StateOrigin | None = None  # of its word states; saved with a subfolder as the name
 
 
 def build(config: dict[str, Any], directory: Path, pipeline: Pipeline) -> SyntaxModel:
@@ -56,7 +59,8 @@ def save(directory: Path, content: ModelFolder, config: dict[str, Any], data: Pa
     for language in (pipeline.source_lang, pipeline.target_lang):
         shutil.copyfile(dictionary_path(data, language), dictionary_path(directory, language))
     trees = asdict(content.origin) if content.origin else None
-    record = {"version": FORMAT_VERSION, "model": config, "trees": trees}
+    states = asdict(content.states) if content.states else None
+    record = {"version": FORMAT_VERSION, "model": config, "trees": trees, "states": states}
     (directory / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     vocabulary = json.dumps(asdict(Vocabulary.of(data, pipeline)))
     try:
@@ -78,6 +82,7 @@ def load(directory: Path) -> ModelFolder:
         if record["version"] > FORMAT_VERSION:
             raise InputError(f"{directory} was written by a later syntax-nmt. Upgrade to read it.")
         origin = TreeOrigin(**record["trees"]) if record["trees"] else None
+        states = StateOrigin(**record["states"]) if record.get("states") else None
         pipeline = Pipeline.load(directory)
         _check_vocabulary(directory, pipeline)
         model = build(record["model"], directory, pipeline)
@@ -88,8 +93,11 @@ def load(directory: Path) -> ModelFolder:
         raise InputError(f"{directory} is damaged ({error!r:.300}). Copy it again.") from None
     if origin and origin.kind == "parser":
         origin = replace(origin, name=str(directory.resolve() / PARSER))
+    if states:
+        subfolder = PARSER if states.name == PARSER else ENCODER
+        states = replace(states, name=str(directory.resolve() / subfolder))
     fix_weights(model)
-    return ModelFolder(model.eval(), pipeline, origin)
+    return ModelFolder(model.eval(), pipeline, origin, states)
 
 
 def _check_vocabulary(directory: Path, pipeline: Pipeline) -> None:

@@ -106,6 +106,7 @@ class Translator:
             content.origin,
             parser=parser,
             reads_trees=content.model.reads_trees,
+            states=content.states,
             tokenized=tokenized,
             device=device,
             precision=precision,
@@ -179,7 +180,8 @@ class Translator:
     def attention(self, sentence: Sentence) -> Attention:
         """Both attentions behind one sentence of a translation."""
         with self._lock:
-            return self._engine.attention(Source(sentence.source, sentence.graph), sentence.target)
+            (source,) = self._encoder.with_states([Source(sentence.source, sentence.graph)])
+            return self._engine.attention(source, sentence.target)
 
     def _strictly(self, text: Text, trees: Trees, n: int) -> list[list[Translation]]:
         with self._lock:
@@ -221,7 +223,7 @@ class Translator:
         readable = [
             [] if _refusal(parts) else [part for part in parts if part.subwords] for parts in lines
         ]
-        sources = [part for parts in readable for part in parts]
+        sources = self._encoder.with_states([part for parts in readable for part in parts])
         found = iter(self._engine.search(sources, max(self._beam, n), n, self._length_penalty))
         results = []
         for given, parts in zip(lines, readable, strict=True):

@@ -175,10 +175,9 @@ class SyntaxEncoder(FairseqEncoder):
             forest = _forest(graph)
             added = self.tree_input(flatten(forest) if self.flat else forest, tokens, dtype)
         if self.state_input is not None:
-            if graph is None or "states" not in graph:
-                raise InputError("This model reads word states. Use syntax_nmt.Translator.")
-            is_word = torch.arange(tokens.size(1), device=tokens.device) < src_lengths[:, None] - 1
-            states = self.state_input(graph["states"], is_word, dtype)
+            states = self.state_input(
+                (graph or {}).get("states"), src_lengths, tokens.size(1), dtype
+            )
             added = states if added is None else added + states
         source, last = self.encode(tokens, padding, dtype, added)
         if self.graph_encoder is not None:

@@ -14,6 +14,8 @@ from benepar.parse_chart import ChartParser
 from benepar.ptb_unescape import guess_space_after
 from torch import Tensor
 
+from syntax_nmt.errors import InputError
+
 try:
     from transformers.initialization import no_init_weights
 except ImportError:  # transformers 4
@@ -57,6 +59,40 @@ def build_model(settings: dict[str, Any], folder: str | None = None) -> ChartPar
     tokenizer = model.retokenizer.tokenizer
     tokenizer.model_max_length = min(tokenizer.model_max_length, _positions(model.pretrained_model))
     return model
+
+
+def new_model(
+    encoder: str,
+    labels: Sequence[str] = ("", "X"),
+    tags: Sequence[str] = ("X",),
+    rooted: bool = True,
+) -> ChartParser:
+    """A pretrained encoder under classifiers that are still to be trained."""
+    settings = {
+        "label_vocab": {label: index for index, label in enumerate(labels)},
+        "tag_vocab": {tag: index for index, tag in enumerate(tags)},
+        "char_vocab": None,
+        "hparams": {
+            "use_pretrained": True,
+            "pretrained_model": encoder,
+            "use_chars_lstm": False,
+            # benepar's own attention layers above the encoder make a short training slower.
+            "use_encoder": False,
+            "d_model": 512,
+            "d_label_hidden": 256,
+            "predict_tags": True,
+            "d_tag_hidden": 256,
+            "tag_loss_scale": 1.0,
+            "force_root_constituent": rooted,
+        },
+    }
+    try:
+        return build_model(settings)
+    except (OSError, ValueError, NotImplementedError) as error:
+        raise InputError(
+            f"cannot use {encoder} as the encoder: {error}\nGive the name or the folder of a "
+            "Hugging Face model such as google-t5/t5-small or FacebookAI/xlm-roberta-base."
+        ) from None
 
 
 def _positions(encoder: Any) -> int:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from benepar.parse_chart import ChartParser
+from torch import Tensor
 
 from syntax_nmt.parsing import benepar_fixes, network
 from syntax_nmt.parsing.benepar_fixes import Encoded
@@ -45,20 +47,19 @@ def analyse(
     language: str | None,
     dtype: torch.dtype,
     from_benepar: bool = False,
+    states: list[np.ndarray] | None = None,
 ) -> list[Bracketing]:
-    """Tags and phrases for each sentence. The parts of an overlong one stand side by side."""
-    pieces = [
-        _Piece(index, *piece)
-        for index, words in enumerate(sentences)
-        for piece in _fit(model, *_shown(words, from_benepar), 0, language)
-    ]
+    """Tags and phrases for each sentence. The parts of an overlong one stand side by side.
+
+    `states`, as `empty_states` makes them, are filled in the same pass.
+    """
     tags = [[NO_TAG] * len(words) for words in sentences]
     phrases: list[list[Phrase]] = [[] for _ in sentences]
-    sizes = [len(piece.encoded["input_ids"]) for piece in pieces]
-    for indices in batches_by_length(sizes, BATCH_SUBWORDS[model.device.type]):
-        batch = [pieces[index] for index in indices]
+    for batch in _batches(model, sentences, language, from_benepar):
         lengths = [piece.length for piece in batch]
         scores = network.score(model, [piece.encoded for piece in batch], dtype)
+        if states is not None:
+            _fill(states, model, batch, scores.subwords)
         found = best_spans(
             scores.spans.cpu().numpy(), lengths, model.decoder.force_root_constituent
         )
@@ -76,6 +77,48 @@ def analyse(
         Bracketing(words, own_tags, sorted(own_phrases, key=lambda phrase: phrase.start))
         for words, own_tags, own_phrases in zip(sentences, tags, phrases, strict=True)
     ]
+
+
+@torch.no_grad()
+def read_states(
+    model: ChartParser,
+    sentences: Sequence[Sequence[str]],
+    language: str | None,
+    dtype: torch.dtype,
+    from_benepar: bool,
+) -> list[np.ndarray]:
+    """The states that `analyse` gives, without parsing."""
+    states = empty_states(model, sentences)
+    for batch in _batches(model, sentences, language, from_benepar):
+        subwords = network.encode_subwords(model, [piece.encoded for piece in batch], dtype)
+        _fill(states, model, batch, subwords)
+    return states
+
+
+def empty_states(model: ChartParser, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+    dim = model.pretrained_model.config.hidden_size
+    return [np.empty((len(words), dim), np.float32) for words in sentences]
+
+
+def _fill(
+    states: list[np.ndarray], model: ChartParser, batch: Sequence[_Piece], subwords: Tensor
+) -> None:
+    for piece, row in zip(batch, subwords.cpu(), strict=True):
+        means = network.word_means(model, piece.encoded, row)
+        states[piece.sentence][piece.start : piece.start + piece.length] = means.numpy()
+
+
+def _batches(
+    model: ChartParser, sentences: Sequence[Sequence[str]], language: str | None, from_benepar: bool
+) -> list[list[_Piece]]:
+    pieces = [
+        _Piece(index, *piece)
+        for index, words in enumerate(sentences)
+        for piece in _fit(model, *_shown(words, from_benepar), 0, language)
+    ]
+    sizes = [len(piece.encoded["input_ids"]) for piece in pieces]
+    batches = batches_by_length(sizes, BATCH_SUBWORDS[model.device.type])
+    return [[pieces[index] for index in batch] for batch in batches]
 
 
 def _shown(words: Sequence[str], from_benepar: bool) -> tuple[Sequence[str], Sequence[bool]]:

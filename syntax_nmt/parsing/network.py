@@ -18,6 +18,7 @@ from syntax_nmt.parsing.benepar_fixes import Encoded
 
 # Spans scored at once. A 500-word sentence has 125,000, which would take half a gigabyte.
 SPANS_AT_ONCE = 4096
+_ENCODER_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Scores:
 
     spans: Tensor  # [spans, labels], in the order of `triu_indices`; label 0, "no phrase", is 0
     tags: Tensor | None  # [words, tags], or None if the model does not tag
+    subwords: Tensor  # [batch, subwords, dim], the pretrained encoder's states, with padding
 
 
 def move(model: ChartParser, device: torch.device) -> None:
@@ -62,30 +64,54 @@ def _pack(layer: nn.Linear) -> None:
 def score(model: ChartParser, sentences: Sequence[Encoded], dtype: torch.dtype) -> Scores:
     """Score every span and word. The encoders compute in `dtype`, the classifiers in fp32."""
     with torch.autocast(model.device.type, dtype=dtype, enabled=dtype != torch.float32):
-        states = _annotate(model, sentences)
+        states, subwords = _annotate(model, sentences)
     states = states.float()
     lengths = [len(sentence["words_from_tokens"]) - 2 for sentence in sentences]
     tags = None
     if model.f_tag is not None:
         words = [row[1 : length + 1] for row, length in zip(states, lengths, strict=True)]
         tags = model.f_tag(torch.cat(words))
-    return Scores(_score_spans(model, states, lengths), tags)
+    return Scores(_score_spans(model, states, lengths), tags, subwords)
 
 
-def _annotate(model: ChartParser, sentences: Sequence[Encoded]) -> Tensor:
-    """A state for the start, each word and the stop: [batch, words + 2, width]."""
+def encode_subwords(model: ChartParser, sentences: Sequence[Encoded], dtype: torch.dtype) -> Tensor:
+    """Scores.subwords alone, which spares T5's decoder and the classifiers."""
+    batch = model.retokenizer.pad(sentences, return_tensors="pt").to(model.device)
+    inputs = {name: batch[name] for name in _ENCODER_INPUTS if name in batch}
+    pretrained = model.pretrained_model
+    encoder = pretrained.get_encoder() if pretrained.config.is_encoder_decoder else pretrained
+    with torch.autocast(model.device.type, dtype=dtype, enabled=dtype != torch.float32):
+        return encoder(**inputs).last_hidden_state
+
+
+def word_means(model: ChartParser, sentence: Encoded, subwords: Tensor) -> Tensor:
+    """From the sentence's row of Scores.subwords to the mean over each word, [words, dim]."""
+    retokenizer, size = model.retokenizer, len(sentence["input_ids"])
+    subwords = subwords[-size:] if retokenizer.tokenizer.padding_side == "left" else subwords[:size]
+    # These are the places of the start and of each word's last subword. T5's are its decoder's.
+    ends = torch.tensor(sentence["words_from_tokens"][:-1]) + (not retokenizer.is_t5)
+    if retokenizer.start_token_idx < 0:  # the start is marked at the end
+        ends[0] = 0
+    starts, ends = ends[:-1].minimum(ends[1:] - 1), ends[1:]  # two words may share a subword
+    sums = F.pad(subwords.float().cumsum(0), (0, 0, 1, 0))
+    return (sums[ends] - sums[starts]) / (ends - starts)[:, None]
+
+
+def _annotate(model: ChartParser, sentences: Sequence[Encoded]) -> tuple[Tensor, Tensor]:
+    """The start's, each word's and the stop's state, [batch, words + 2, width]; Scores.subwords."""
     batch = model.retokenizer.pad(sentences, return_tensors="pt").to(model.device)
     positions = batch.pop("words_from_tokens").clamp(min=0)
     real = batch.pop("valid_token_mask")
     if model.pretrained_model.config.is_encoder_decoder:
         batch["use_cache"] = False
-    subwords = model.pretrained_model(**batch).last_hidden_state
-    words = subwords.take_along_dim(positions[..., None], dim=1) * real[..., None]
+    output = model.pretrained_model(**batch)
+    subwords = output.get("encoder_last_hidden_state", output.last_hidden_state)
+    words = output.last_hidden_state.take_along_dim(positions[..., None], dim=1) * real[..., None]
     states = model.project_pretrained(words)
     if model.encoder is None:
-        return states
+        return states, subwords
     states = model.encoder(model.add_timing(model.morpho_emb_dropout(states)), real)
-    return torch.cat([states[..., 0::2], states[..., 1::2]], dim=-1)
+    return torch.cat([states[..., 0::2], states[..., 1::2]], dim=-1), subwords
 
 
 def _score_spans(model: ChartParser, states: Tensor, lengths: list[int]) -> Tensor:

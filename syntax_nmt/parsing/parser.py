@@ -1,15 +1,15 @@
 """The parser as the rest of the project, and its users, call it."""
 
 import logging
-import threading
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from syntax_nmt.modules.precision import compute_dtype
-from syntax_nmt.parsing import folder, network, store
-from syntax_nmt.parsing.chart import analyse
-from syntax_nmt.parsing.device import choose_device
+import numpy as np
+
+from syntax_nmt.parsing import folder, store
+from syntax_nmt.parsing.chart import analyse, empty_states
+from syntax_nmt.parsing.encoder import WordEncoder
 from syntax_nmt.parsing.words import check_raw_text_can_be_split, line_words
 from syntax_nmt.text.moses import base_language
 from syntax_nmt.trees.tree import Tree
@@ -19,21 +19,16 @@ logger = logging.getLogger(__name__)
 ANY_LANGUAGE = "xx"  # spaCy's code for its general rules
 
 
-class Parser:
+class Parser(WordEncoder):
     """A benepar model, ready to give any sentence exactly one tree. Threads take turns."""
 
     def __init__(self, path: Path, language: str | None, device: str, precision: str) -> None:
-        place = choose_device(device)
         self.path = path
-        self.dtype = compute_dtype(precision, place)
-        self._lock = threading.Lock()  # the tokenizer keeps its options as state
-        self._model, own, self._from_benepar = folder.load(path)
-        self.language = base_language(language or own or ANY_LANGUAGE)
-        if own and base_language(own) != self.language:
+        model, own, from_benepar = folder.load(path)
+        spoken = base_language(language or own or ANY_LANGUAGE)
+        if own and base_language(own) != spoken:
             logger.warning("The parser %s was trained on %s, not on %s", path, own, language)
-        network.narrow_weights(self._model, self.dtype)
-        network.move(self._model, place)
-        network.pack_weights(self._model)
+        super().__init__(model, spoken, from_benepar, device, precision)
 
     @classmethod
     def load(
@@ -65,10 +60,24 @@ class Parser:
 
         Pass many sentences at once: they are batched by length. No words give a bare root.
         """
+        return self._parse(sentences, None)
+
+    def parse_with_states(
+        self, sentences: Sequence[Sequence[str]]
+    ) -> tuple[list[Tree], list[np.ndarray]]:
+        """`parse` and `states` in one pass."""
+        states = empty_states(self._model, sentences)
+        return self._parse(sentences, states), states
+
+    def _parse(
+        self, sentences: Sequence[Sequence[str]], states: list[np.ndarray] | None
+    ) -> list[Tree]:
         if any(isinstance(words, str) for words in sentences):
             raise TypeError("parse takes lists of words; parse_lines takes strings")
         with self._lock:
-            found = analyse(self._model, sentences, self.language, self.dtype, self._from_benepar)
+            found = analyse(
+                self._model, sentences, self.language, self.dtype, self._from_benepar, states
+            )
         return [bracketing.to_tree() for bracketing in found]
 
     def parse_lines(self, lines: Sequence[str], tokenized: bool = False) -> list[Tree]:

@@ -92,31 +92,7 @@ def _new_model(treebank: Sequence[Bracketing], encoder: str) -> ChartParser:
     rooted = all(
         (0, len(tree.words)) in chain for tree, chain in zip(treebank, chains, strict=True)
     )
-    settings = {
-        "label_vocab": {label: index for index, label in enumerate(labels)},
-        "tag_vocab": {tag: index for index, tag in enumerate(tags)},
-        "char_vocab": None,
-        "hparams": {
-            "use_pretrained": True,
-            "pretrained_model": encoder,
-            "use_chars_lstm": False,
-            # benepar's own attention layers above the encoder make a short training slower.
-            "use_encoder": False,
-            "d_model": 512,
-            "d_label_hidden": 256,
-            "predict_tags": True,
-            "d_tag_hidden": 256,
-            "tag_loss_scale": 1.0,
-            "force_root_constituent": rooted,
-        },
-    }
-    try:
-        return benepar_fixes.build_model(settings)
-    except (OSError, ValueError, NotImplementedError) as error:
-        raise InputError(
-            f"cannot use {encoder} as the encoder: {error}\nGive the name or the folder of a "
-            "Hugging Face model such as google-t5/t5-small or FacebookAI/xlm-roberta-base."
-        ) from None
+    return benepar_fixes.new_model(encoder, labels, tags, rooted)
 
 
 def _examples(

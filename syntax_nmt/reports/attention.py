@@ -104,7 +104,9 @@ def _visible(weights: np.ndarray) -> list[tuple[int, float]]:
 def _header(reading: Reading, layout: Layout, chosen: int | None) -> list[Markup]:
     """Both sentences as running text. Each output word carries its weights for the script."""
     has_tree = len(reading.graph.labels) > 1
-    absent = "This model has no attention over its tree." if has_tree else "This model reads no tree."
+    absent = (
+        "This model has no attention over its tree." if has_tree else "This model reads no tree."
+    )
     buttons = []
     for row, word in enumerate(reading.words):
         nodes = [] if reading.over_nodes is None else _visible(reading.over_nodes[row])

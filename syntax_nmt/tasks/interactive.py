@@ -9,8 +9,8 @@ from fairseq.data import Dictionary, LanguagePairDataset
 from fairseq.token_generation_constraints import pack_constraints, unpack_constraints
 from torch import Tensor
 
-from syntax_nmt.data.dataset import GraphList, GraphPairDataset
-from syntax_nmt.data.source import Source, SourceEncoder
+from syntax_nmt.data.dataset import GraphPairDataset
+from syntax_nmt.data.source import Source, SourceEncoder, pack
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.text.subwords import Bpe
 
@@ -59,6 +59,7 @@ class Conversation:
     def __init__(
         self, encoder: SourceEncoder, takes_trees: bool, dictionary: Dictionary, max_tokens: int
     ) -> None:
+        self.encoder = encoder
         self.encode = encoder.from_trees if takes_trees else encoder.from_text
         self.dictionary = dictionary
         self.max_tokens = max_tokens
@@ -84,7 +85,7 @@ class Conversation:
         pairs = LanguagePairDataset(
             tokens, sizes, self.dictionary, tgt_dict=target, constraints=constraints
         )
-        graphs = GraphList([source.graph for source in self.sources])
+        graphs = pack(self.encoder.with_states(self.sources))
         self.buffer = TypedLines(pairs, [graphs], max_nodes)
         return self.buffer
 

@@ -14,7 +14,8 @@ from syntax_nmt.data.batching import MAX_NODES
 from syntax_nmt.data.bpe_dropout import BpeDropout
 from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset, Graphs, WithStates
 from syntax_nmt.data.graph_file import GraphFile, graph_path
-from syntax_nmt.data.state_file import STATES, read_state_origin
+from syntax_nmt.data.state_file import STATES, StateOrigin, read_state_origin
+from syntax_nmt.data.states import training_states
 from syntax_nmt.errors import InputError
 from syntax_nmt.models.base import SyntaxModel, SyntaxModelConfig, option
 from syntax_nmt.text.pipeline import Pipeline
@@ -81,6 +82,15 @@ class Loader:
         origin = read_state_origin(prefix)
         model.state_dim, model.state_fingerprint = origin.dim, origin.fingerprint
 
+    def state_origin(self) -> StateOrigin | None:
+        """The encoder of the word states that the models read, if they do."""
+        wanted = {model.cfg.state_fingerprint for model in self.models if model.cfg.word_states}
+        if len(wanted) > 1:
+            raise InputError("The models of an ensemble must read the states of one encoder.")
+        return (
+            training_states(self.directories[0], self.cfg.source_lang, *wanted) if wanted else None
+        )
+
     def load(self, pairs: LanguagePairDataset, split: str, epoch: int) -> GraphPairDataset:
         training = split == self.cfg.train_subset
         directory = self.directories[(epoch - 1) % len(self.directories) if training else 0]
@@ -113,11 +123,10 @@ class Loader:
         graphs: Graphs = (
             GraphFile(part.prefix) if needed or part.has_trees else FlatGraphs(part.sizes)
         )
-        wanted = {model.cfg.state_fingerprint for model in self.models if model.cfg.word_states}
-        if not wanted:
+        if (wanted := self.state_origin()) is None:
             return graphs
         origin = read_state_origin(part.prefix)
-        if wanted != {origin.fingerprint}:
+        if origin.fingerprint != wanted.fingerprint:
             raise InputError(
                 f"{STATES.path(part.prefix)} holds the states of {origin.name}, and the model "
                 "learnt from another encoder's. Run `syntax-nmt add-states` with that one."

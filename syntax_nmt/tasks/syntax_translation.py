@@ -181,6 +181,7 @@ class SyntaxTranslationTask(TranslationTask):
                 training_origin(self.directories[0], self.cfg.source_lang),
                 parser=self.cfg.parser,
                 reads_trees=self.loader.reads_trees,
+                states=self.loader.state_origin(),
                 tokenized=self.cfg.tokenized,
                 device="cpu" if on_cpu else "auto",
                 precision=self.precision,

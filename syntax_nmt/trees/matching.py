@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from syntax_nmt.text.dictionary import UNKNOWN
 from syntax_nmt.text.moses import MOSES_ESCAPES, escape_moses
 from syntax_nmt.trees.alignment import Alignment
-from syntax_nmt.trees.graph import Graph
+from syntax_nmt.trees.graph import ROOT, Graph
 from syntax_nmt.trees.parse import Parse
 from syntax_nmt.trees.pieces import word_ranges
 from syntax_nmt.trees.spelling import Spelling, spell_all
@@ -42,6 +42,14 @@ def build_graph(
         return graph
     near = match_nearly(parse, tokens, marks)
     return near.graph if near and (trusted or near.fits) else None
+
+
+def owning_words(words: Sequence[str], tokens: Sequence[str], marks: str | None) -> list[int]:
+    """For each token, the word that it overlaps most, given that both come from one text."""
+    graph = build_graph(
+        Tree(ROOT, tuple(Tree("X", (word,)) for word in words)), tokens, marks, True
+    )
+    return [node - 1 for node in graph.token_parents] if graph else []
 
 
 def match_exactly(parse: Parse, tokens: Sequence[str], marks: str | None) -> Graph | None:

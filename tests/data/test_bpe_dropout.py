@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntax_nmt.data.bpe_dropout import BpeDropout
-from syntax_nmt.data.dataset import GraphList, GraphPairDataset
+from syntax_nmt.data.dataset import GraphPairDataset
+from syntax_nmt.data.graph_file import PackedGraphs
 from syntax_nmt.errors import InputError
 from syntax_nmt.text.lossless import Lossless
 from syntax_nmt.text.subwords import BPE as BPE_MARKS
@@ -50,7 +51,7 @@ def test_the_text_stays_and_each_new_leaf_hangs_where_its_first_letter_did(text,
     graphs = [random_graph(random.Random(seed), len(tokens) - 1) for tokens in old]
     sizes = [len(tokens) for tokens in old]
     pairs = LanguagePairDataset(old, sizes, symbols, old, sizes, symbols)
-    shards = [GraphList(graphs[:cut]), GraphList(graphs[cut:])]
+    shards = [PackedGraphs.from_graphs(graphs[:cut]), PackedGraphs.from_graphs(graphs[cut:])]
     dataset = GraphPairDataset(*BpeDropout(BPE, rate, seed, 1).apply(pairs, shards), 10**6)
 
     for index, (tokens, graph) in enumerate(zip(old, graphs, strict=True)):

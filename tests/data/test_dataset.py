@@ -6,14 +6,19 @@ from fairseq.data import LanguagePairDataset
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntax_nmt.data.dataset import GraphList, GraphPairDataset
+from syntax_nmt.data.dataset import GraphPairDataset
+from syntax_nmt.data.graph_file import PackedGraphs
 from tests.forests import dictionary, graph_tensors, random_sentences
 
 
 def dataset_of(sentences, max_nodes=10**6, cut=0):
     sources, graphs, _ = zip(*sentences, strict=True)
     pairs = LanguagePairDataset(sources, [len(source) for source in sources], dictionary())
-    return GraphPairDataset(pairs, [GraphList(graphs[:cut]), GraphList(graphs[cut:])], max_nodes)
+    return GraphPairDataset(
+        pairs,
+        [PackedGraphs.from_graphs(graphs[:cut]), PackedGraphs.from_graphs(graphs[cut:])],
+        max_nodes,
+    )
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=8), st.integers(0, 8))

@@ -1,6 +1,7 @@
 """Subtree exchange against the same steps on nested trees, one sentence at a time."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from syntax_nmt.data.dataset import FlatGraphs
 from syntax_nmt.data.graph_file import PackedGraphs, starts_of
+from syntax_nmt.data.state_file import TokenStates
 from syntax_nmt.exchange.exchange import draw_fillers, draw_holes
 from syntax_nmt.exchange.sites import MAX_WORDS, find_sites
 from syntax_nmt.exchange.splicing import Pairs, Text, splice
@@ -121,6 +123,9 @@ def test_the_sites_are_the_constituents_that_no_link_leaves(seed):
 def test_splicing_equals_swapping_nested_subtrees(seed):
     corpus, rng = Corpus(seed), np.random.default_rng(seed)
     sites, pairs = corpus.sites(), corpus.pairs
+    leaves = pairs.source.tokens[pairs.source.tokens != END]
+    states = TokenStates(np.arange(len(SYMBOLS))[:, None], leaves)  # each state names its token
+    pairs = replace(pairs, graphs=replace(pairs.graphs, states=states))
     chosen = draw_holes(sites.parts, 3 * pairs.source.sizes, 0.8, rng)
     holes, fillers = sites.parts[chosen], sites.parts[draw_fillers(sites.kinds, chosen, rng)]
     new = splice(pairs, holes, fillers)
@@ -138,6 +143,7 @@ def test_splicing_equals_swapping_nested_subtrees(seed):
         tokens, graph = flatten(swapped(tree))
         assert new.source[index].tolist() == [*tokens, END]
         assert new.graphs[index] == graph
+        assert new.graphs.gather(np.array([index])).states.vectors()[:, 0].tolist() == tokens
     target = pairs.target.tokens.tolist()
     for hole, filler in sorted(zip(holes.target.tolist(), fillers.target.tolist(), strict=True))[
         ::-1
