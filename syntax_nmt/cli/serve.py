@@ -4,6 +4,7 @@ import argparse
 import gc
 import logging
 import os
+from typing import Any
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--host", default="127.0.0.1", help="any but loopback needs a key (default: %(default)s)")
     add("--port", type=_port, default=5000, help="0 takes a free one (default: %(default)s)")
     add("--api-key", metavar="KEY", help="default: $SYNTAX_NMT_API_KEY, which `ps` does not show")
-    many = {"nargs": "+", "action": "extend", "default": []}
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add(
         "--allow-host",
         metavar="NAME",
