@@ -1,6 +1,8 @@
 """`syntax-nmt translate`."""
 
 import argparse
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LINES_AT_ONCE = 2000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def add_model_arguments(
@@ -45,6 +48,10 @@ def add_model_arguments(
 
 
 def load_translator(args: argparse.Namespace) -> "Translator":
+    # Imports make a million lasting objects. At Python's threshold of 700 they are searched for
+    # garbage again and again, and once more at the exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     from syntax_nmt.inference.translator import Translator
     from syntax_nmt.modules.allocator import keep_freed_memory
 

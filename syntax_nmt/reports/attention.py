@@ -23,6 +23,7 @@ END = "end"  # the column of the source's end symbol
 # Smaller weights are left out, so that a page grows with the length of its text, not the square.
 VISIBLE = 0.005
 _ROW_HEIGHT, _END_WIDTH, _GUTTER, _BAR_WIDTH = 19, 32, 10, 40
+_LONGEST_HEADING = 50
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def attention_figure(reading: Reading, chosen: int | None = None) -> Figure:
         shades = (weights / weights.max()).tolist()
     tree = draw_tree(layout, shades)
     grid = _draw_grid(reading, layout, chosen)
-    left = _GUTTER + max((text_width(word, WORD_SIZE) for word in reading.words), default=0)
+    left = _GUTTER + max((text_width(_brief(word), WORD_SIZE) for word in reading.words), default=0)
     top = tree.height + 4
     picture = Picture([tree.at(left, 0), grid.at(left, top)], left + grid.width, top + grid.height)
     return Figure(reading.translation, picture, _header(reading, layout, chosen))
@@ -67,7 +68,7 @@ def _draw_grid(reading: Reading, layout: Layout, chosen: int | None) -> Picture:
         top, middle = row * _ROW_HEIGHT, (row + 0.5) * _ROW_HEIGHT
         cells = [
             _cell(0, top, right, "#f3f5f8", 1),
-            label(word, -_GUTTER, middle, text_anchor="end"),
+            label(_brief(word), -_GUTTER, middle, text_anchor="end"),
         ]
         cells += [
             _cell(columns[at][0], top, columns[at][1], WORD_COLOUR, weight)
@@ -86,6 +87,10 @@ def _draw_grid(reading: Reading, layout: Layout, chosen: int | None) -> Picture:
         parts.append(label(notes[-1], right + _GUTTER + 3, -13, **small))
         right += 2 * _GUTTER + max(text_width(note, LABEL_SIZE) for note in notes)
     return Picture(parts, right, len(reading.words) * _ROW_HEIGHT)
+
+
+def _brief(word: str) -> str:
+    return word if len(word) <= _LONGEST_HEADING else f"{word[: _LONGEST_HEADING - 1]}…"
 
 
 def _cell(x: float, y: float, width: float, colour: str, opacity: float) -> Markup:

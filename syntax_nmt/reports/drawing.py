@@ -104,6 +104,7 @@ def draw_tree(
         boxes.append(element("g", frame, text, class_="node", data_name=name))
     lines = [element("path", d="".join(edges), fill="none", stroke=RULE)]
     if crossing:
-        dashed = {"stroke": INK, "stroke_dasharray": "4 3", "class_": "crossing"}
-        lines.append(element("path", d="".join(crossing), fill="none", **dashed))
+        lines.append(
+            element("path", d="".join(crossing), fill="none", stroke=INK, class_="crossing")
+        )
     return Picture([*lines, element("g", *boxes, text_anchor="middle")], layout.width, height)

@@ -9,7 +9,6 @@ from syntax_nmt.reports.markup import text_width
 from syntax_nmt.trees.graph import Graph
 
 JOINT = "·"  # shown after a subword that the next one continues
-BASE = "◌"  # shown under an accent that starts a subword
 LABEL_SIZE, WORD_SIZE = 11, 13  # of the fonts
 BOX_HEIGHT = 18
 LEVEL_HEIGHT = 29
@@ -56,7 +55,7 @@ class Layout:
             return f"“{box.text}”"
         pieces = [self.boxes[self.first_word + position] for position in box.words]
         text = " ".join(piece.text for piece in pieces)
-        words = text.replace(f"{JOINT} ", "").replace(BASE, "").split()
+        words = text.replace(f"{JOINT} ", "").split()
         if len(words) > longest:
             words[2:-2] = ["…"]
         return f"{box.text} “{' '.join(words)}”"

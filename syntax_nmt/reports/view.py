@@ -4,7 +4,8 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,12 +17,12 @@ from syntax_nmt.inference.stream import translate_file
 from syntax_nmt.multitext.multitree import read_multitrees
 from syntax_nmt.reports.attention import Reading, attention_figure
 from syntax_nmt.reports.drawing import Figure, draw_tree
-from syntax_nmt.reports.layout import BASE, JOINT, lay_out
+from syntax_nmt.reports.layout import JOINT, lay_out
 from syntax_nmt.reports.multitrees import multitree_figure
 from syntax_nmt.reports.page import as_page, as_svg
 from syntax_nmt.text.moses import unescape_moses
 from syntax_nmt.text.pipeline import Pipeline
-from syntax_nmt.text.subwords import strip_mark
+from syntax_nmt.text.subwords import strip_mark, text_of_pieces
 from syntax_nmt.trees.formats import read_parses
 from syntax_nmt.trees.graph import Graph
 from syntax_nmt.trees.pieces import decode_bytes, word_ranges
@@ -63,56 +64,65 @@ def translation_figures(
 
 
 def read_attention(translator: "Translator", sentence: "Sentence") -> Reading:
-    """An output word's attention is the mean of its subwords'."""
-    attention = translator.attention(sentence)
-    pipeline = translator.pipeline
-    words = _shown_words(sentence.target, pipeline)
+    """An output word's attention is the mean of its subwords', and a column's the sum of its."""
+    attention, pipeline = translator.attention(sentence), translator.pipeline
+    graph = attention.graph or Graph.flat(len(sentence.source))
+    rows, columns = _rows(sentence.target, pipeline), _columns(sentence.source, pipeline)
+    starts = [column.start for column in columns]
 
-    def by_word(weights: np.ndarray) -> np.ndarray:
-        rows = [weights[word.start : word.stop].mean(axis=0) for word in words]
-        return np.reshape(rows, (len(words), weights.shape[1]))
+    def gathered(weights: np.ndarray, firsts: Sequence[int]) -> np.ndarray:
+        summed = np.add.reduceat(weights, firsts, axis=1)
+        means = [summed[row.start : row.stop].mean(axis=0) for row in rows]
+        return np.reshape(means, (len(rows), len(firsts)))
 
+    def text(subwords: Sequence[str], places: range) -> str:
+        joined = " ".join(pipeline.subwords.join(subwords[places.start : places.stop]))
+        return joined if pipeline.lossless else unescape_moses(joined)
+
+    word_ends = {word.stop for word in word_ranges(sentence.source, pipeline.post_process)}
+    count = len(graph.labels)
+    nodes = [*range(count), *(count + start for start in starts)]
     return Reading(
-        source=shown_pieces(sentence.source, pipeline),
-        graph=attention.graph or Graph.flat(len(sentence.source)),
-        translation=sentence.text,
-        words=[
-            _plain(
-                " ".join(pipeline.subwords.join(sentence.target[word.start : word.stop])), pipeline
-            )
-            for word in words
+        source=[
+            text(sentence.source, column) + ("" if column.stop in word_ends else JOINT)
+            for column in columns
         ],
-        over_source=by_word(attention.source),
-        over_nodes=None if attention.nodes is None else by_word(attention.nodes),
+        graph=replace(graph, token_parents=tuple(graph.token_parents[at] for at in starts)),
+        translation=sentence.text,
+        words=[text(sentence.target, row) for row in rows],
+        over_source=gathered(attention.source, [*starts, len(sentence.source)]),
+        over_nodes=None if attention.nodes is None else gathered(attention.nodes, nodes),
     )
 
 
-def shown_pieces(subwords: Sequence[str], pipeline: Pipeline) -> list[str]:
-    """The text of each subword. A character in several bytes stands on its last, after joints."""
+def _columns(subwords: Sequence[str], pipeline: Pipeline) -> list[range]:
+    """A subword each, but with bytes, accents and a lone word mark joined to their letters."""
     marks = pipeline.post_process
-    last_pieces = {word[-1] for word in word_ranges(subwords, marks)}
-    texts = [_plain(strip_mark(piece, marks), pipeline) for piece in decode_bytes(subwords, marks)]
-    return [
-        (BASE if text and unicodedata.category(text[0])[0] == "M" else "")
-        + text
-        + ("" if at in last_pieces else JOINT)
-        for at, text in enumerate(texts)
-    ]
+    texts = [strip_mark(piece, marks) for piece in decode_bytes(subwords, marks)]
+    bounds = []
+    for word in word_ranges(subwords, marks):
+        visible = [at for at in word if texts[at]]
+        bounds.append(word.start)
+        bounds += [last + 1 for last, at in pairwise(visible) if not _is_accent(texts[at][0])]
+    return _between([*bounds, len(subwords)])
 
 
-def _shown_words(subwords: Sequence[str], pipeline: Pipeline) -> list[range]:
-    """The subwords of each row. In a script without spaces, each piece of text has its own."""
-    marks = pipeline.post_process
-    texts = decode_bytes(subwords, marks)
-    ends = {word.stop for word in word_ranges(subwords, marks)}
-    if pipeline.moses is None:
-        ends |= {at for at, text in enumerate(texts, start=1) if _UNSPACED.match(text[-1:])}
-    bounds = sorted({0, *ends})
-    return list(map(range, bounds, bounds[1:]))
+def _rows(subwords: Sequence[str], pipeline: Pipeline) -> list[range]:
+    """A word each or, in raw text of a script without spaces, a column's worth."""
+    bounds = {word.start for word in word_ranges(subwords, pipeline.post_process)}
+    if pipeline.lossless:
+        for column in _columns(subwords, pipeline):
+            if _UNSPACED.search(text_of_pieces(subwords[column.start : column.stop])):
+                bounds |= {column.start, column.stop}
+    return _between(sorted({*bounds, len(subwords)}))
 
 
-def _plain(text: str, pipeline: Pipeline) -> str:
-    return text if pipeline.lossless else unescape_moses(text)
+def _is_accent(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")
+
+
+def _between(bounds: Sequence[int]) -> list[range]:
+    return [range(start, end) for start, end in pairwise(bounds)]
 
 
 def write_figures(figures: Iterable[Figure], output: Path | None, guide: str = "") -> None:

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,7 +15,9 @@ import pytest
 from syntax_nmt.cli import main
 from syntax_nmt.reports.attention import Reading, attention_figure
 from syntax_nmt.reports.view import multitree_figures, read_attention, write_figures
+from syntax_nmt.text.subwords import SENTENCEPIECE, Subwords
 from syntax_nmt.trees.graph import Graph
+from tests.dependencies import MARKET, with_heads
 
 MULTITREE = (
     '(S/S 1 2 / 2 1 (V/V "Wash" / "moy") (NP/NP 1 2 / 2 (D/_ "the" /) (N/N "dishes" / "Pasudu")))'
@@ -60,6 +63,32 @@ def export(sample_data, checkpoint, tiny_parser, tmp_path_factory):
 def test_trees_alone(view):
     drawn = view("( (S (NP-SBJ (PRP We))\n (-LRB- -LRB-)))\n\n(())\n(X y)", "--input-format=trees")
     assert texts(drawn, "node") == ["TOP", "S", "NP", "PRP", "-LRB-", "We", "(", "TOP", "X", "y"]
+
+
+def test_dependency_trees_with_a_crossing_arc(view):
+    drawn = view(f"{with_heads([3, 0, 2])}\n{MARKET}", "--input-format=conllu")
+    assert texts(drawn, "node")[:10] == ["TOP", "r2", "X", "r3", "r1", "X", "X", "w1", "w2", "w3"]
+    assert len(find(drawn, "path", "crossing")) == 1
+
+
+def test_bytes_and_accents_are_shown_with_their_letters():
+    zhong, accent = ["<0xE4>", "<0xB8>", "<0xAD>"], ["<0xCC>", "<0xA9>"]
+    pieces = ("▁b", "ó", *accent, "▁", *zhong, *zhong, "▁&", "amp", ";")
+    size = len(pieces)
+    graph = Graph(("TOP", "A", "B"), (-1, 0, 0), (1,) * 4 + (2,) * (size - 4))
+    attention = SimpleNamespace(
+        source=np.eye(size + 1), graph=graph, nodes=np.ones((size + 1, size + 3))
+    )
+    pipeline = SimpleNamespace(
+        post_process=SENTENCEPIECE, subwords=Subwords(SENTENCEPIECE), lossless=True
+    )
+    translator = SimpleNamespace(pipeline=pipeline, attention=lambda sentence: attention)
+    reading = read_attention(translator, SimpleNamespace(source=pieces, target=pieces, text=""))
+    assert reading.source == ["b·", "ó\u0329", "中·", "中", "&·", "amp·", ";"]
+    assert reading.words == ["bó\u0329", "中", "中", "&amp;"]
+    assert reading.graph.token_parents == (1, 1, 2, 2, 2, 2, 2)
+    assert reading.over_source[0].tolist() == [0.25, 0.75, 0, 0, 0, 0, 0, 0]
+    assert reading.over_nodes[0].tolist() == [1, 1, 1, 1, 3, 4, 3, 1, 1, 1]
 
 
 def test_a_multitree_links_its_words(view):
