@@ -8,8 +8,8 @@ from syntax_nmt.parsing.recipe import Recipe
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--train", required=True, metavar="TREES", help="bracketed trees to learn from")
-    add("--dev", required=True, metavar="TREES", help="bracketed trees to report F1 on")
+    add("--train", required=True, metavar="TREES", help="brackets or .conllu to learn from")
+    add("--dev", required=True, metavar="TREES", help="trees to report F1 on")
     add("--encoder", required=True, metavar="HF_NAME", help="a Hugging Face model or its folder")
     add("-o", "--output", required=True, metavar="DIR", help="the new parser's folder")
     add("-l", "--language", help="such as en; it decides how raw text is split into words")
