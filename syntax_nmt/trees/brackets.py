@@ -1,14 +1,16 @@
 """Reading and writing trees in the Penn Treebank's bracket notation."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import display_name, read_lines
 from syntax_nmt.trees.tree import Tree
+
+Result = TypeVar("Result")
 
 # Several times the depth of real sentences, and low enough for plain recursion over a tree.
 MAX_DEPTH = 300
@@ -27,7 +29,7 @@ _PENN_ESCAPES = {
 }
 _PENN_ESCAPE = re.compile("|".join(map(re.escape, _PENN_ESCAPES)), re.IGNORECASE)
 # A whole "(TAG word)", an opening bracket with its label, a closing bracket, or a word.
-_ITEM = re.compile(r"\([^\s()]+ [^\s()]+\)|\(\s*[^\s()]*|\)|[^\s()]+")
+ITEM = re.compile(r"\([^\s()]+ [^\s()]+\)|\(\s*[^\s()]*|\)|[^\s()]+")
 
 
 def unescape_penn(word: str) -> str:
@@ -41,7 +43,7 @@ def escape_penn(word: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def _tagged_word(item: str) -> Tree:
+def tagged_word(item: str) -> Tree:
     """Half of all nodes are tagged words, and most of those are repeats."""
     tag, word = item[1:-1].split(" ")
     return Tree(tag, (unescape_penn(word),))
@@ -55,7 +57,7 @@ def parse_tree(text: str) -> Tree:
     label = ""
     children: list[Tree | str] = []
     ancestors: list[tuple[str, list[Tree | str]]] = []
-    for item in _ITEM.findall(text):
+    for item in ITEM.findall(text):
         if item == ")":
             if not ancestors:
                 raise InputError("a closing bracket has no opening one. Mend the tree.")
@@ -63,7 +65,7 @@ def parse_tree(text: str) -> Tree:
             label, children = ancestors.pop()
             children.append(node)
         elif item[-1] == ")":
-            children.append(_tagged_word(item))
+            children.append(tagged_word(item))
         elif item[0] == "(":
             ancestors.append((label, children))
             label, children = item[1:].strip(), []
@@ -93,23 +95,20 @@ def format_tree(tree: Tree) -> str:
     return f"({' '.join(parts)})"
 
 
-@dataclass(frozen=True)
-class Entry:
-    """What a tree file holds from one line up to where its brackets balance."""
+def read_entries(
+    path: str | Path, read: Callable[[str], Result]
+) -> Iterator[tuple[int, Result | None]]:
+    """Stream a file of trees, each on one line or spread over several, after their first lines.
 
-    line: int
-    tree: Tree | None  # None for a blank line
-
-
-def read_entries(path: str | Path) -> Iterator[Entry]:
-    """Stream a file of trees, each on one line or spread over several, with their places."""
+    `read` gets the text up to where its brackets balance. A blank line gives None.
+    """
     start = depth = size = 0
     lines: list[str] = []
 
-    def entry() -> Entry:
+    def entry() -> tuple[int, Result | None]:
         text = " ".join(lines)
         try:
-            return Entry(start, parse_tree(text) if text.strip() else None)
+            return start, read(text) if text.strip() else None
         except InputError as error:
             raise InputError(f"{display_name(path)}:{start}: {error}") from None
 
@@ -128,4 +127,4 @@ def read_entries(path: str | Path) -> Iterator[Entry]:
 
 def read_trees(path: str | Path) -> Iterator[Tree]:
     """Stream the trees of a file as they stand, skipping blank lines."""
-    return (entry.tree for entry in read_entries(path) if entry.tree is not None)
+    return (tree for _, tree in read_entries(path, parse_tree) if tree is not None)

@@ -28,8 +28,7 @@ def read_parses(path: str | Path, as_conllu: bool = False) -> Iterator[Placed]:
     """Stream the cleaned trees of a file. `as_conllu` serves a file or pipe of another name."""
     if as_conllu or is_conllu(path):
         return map(Placed._make, _read_sentences(path, Sentence.to_parse))
-    entries = brackets.read_entries(path)
-    return (Placed(entry.line, entry.tree and Parse.of(entry.tree)) for entry in entries)
+    return map(Placed._make, brackets.read_entries(path, Parse.read))
 
 
 def read_trees(path: str | Path) -> Iterator[Tree]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from syntax_nmt.trees.brackets import ITEM, MAX_DEPTH, parse_tree, tagged_word
 from syntax_nmt.trees.cleaning import clean, is_clean_label, rooted
 from syntax_nmt.trees.graph import ROOT, Graph
 from syntax_nmt.trees.tree import Tree
@@ -20,10 +21,13 @@ class Parse:
     @classmethod
     def of(cls, tree: Tree) -> "Parse":
         parse = _as_it_stands(rooted(tree))
-        # Parsers' trees are clean already, and cleaning costs more than all the rest.
-        if all(map(is_clean_label, parse.graph.labels[1:])) and not _has_bare_node(parse.graph):
-            return parse
-        return _as_it_stands(clean(tree))
+        return parse if _is_clean(parse.graph) else _as_it_stands(clean(tree))
+
+    @classmethod
+    def read(cls, brackets: str) -> "Parse":
+        """`of(parse_tree(brackets))`, without building the Tree if it is as parsers write them."""
+        parse = _read_plain(brackets)
+        return parse if parse and _is_clean(parse.graph) else cls.of(parse_tree(brackets))
 
     @classmethod
     def joined(cls, parses: Sequence["Parse"]) -> "Parse":
@@ -79,5 +83,35 @@ def _as_it_stands(tree: Tree) -> Parse:
     return Parse(tuple(words), Graph(tuple(labels), tuple(parents), tuple(word_parents)))
 
 
-def _has_bare_node(graph: Graph) -> bool:
-    return len({*graph.parents[1:], *graph.token_parents}) < len(graph.labels)
+def _read_plain(brackets: str) -> Parse | None:
+    """None unless this is one tree under TOP or ROOT, with a tag for each word."""
+    first, *items = ITEM.findall(brackets) or [""]
+    if first not in ("(TOP", "(ROOT"):
+        return None
+    labels, parents, node = [ROOT], [-1], 0
+    words: list[str] = []
+    word_parents: list[int] = []
+    for item in items:
+        if node < 0 or item[0] not in "()":
+            return None
+        if item == ")":
+            node = parents[node]
+            continue
+        parents.append(node)
+        if item[-1] == ")":
+            tagged = tagged_word(item)
+            word_parents.append(len(labels))
+            labels.append(tagged.label)
+            words += tagged.children  # type: ignore[arg-type]
+        else:
+            node = len(labels)
+            labels.append(item[1:].strip())
+    if node >= 0 or len(labels) - len(words) > MAX_DEPTH:
+        return None
+    return Parse(tuple(words), Graph(tuple(labels), tuple(parents), tuple(word_parents)))
+
+
+def _is_clean(graph: Graph) -> bool:
+    """Parsers' trees are clean already, and cleaning costs more than all the rest."""
+    has_bare_node = len({*graph.parents[1:], *graph.token_parents}) < len(graph.labels)
+    return not has_bare_node and all(map(is_clean_label, set(graph.labels[1:])))

@@ -1,9 +1,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntax_nmt.parsing.spans import Bracketing, Phrase
+from syntax_nmt.parsing.spans import Bracketing, Phrase, read_treebank
 from syntax_nmt.trees.brackets import format_tree, parse_tree
+from syntax_nmt.trees.conllu import parse_conllu
+from syntax_nmt.trees.parse import Parse
 from syntax_nmt.trees.tree import Tree
+from tests.dependencies import MARKET
 
 tagged = st.builds(Tree, st.sampled_from(["NN", "VB"]), st.tuples(st.sampled_from("abc")))
 subtrees = st.recursive(
@@ -36,3 +39,9 @@ def test_the_deepest_tree_can_be_read_back():
     phrases = [Phrase(start, 500, label) for start in range(500) for label in ("S", "VP")]
     tree = Bracketing(words, ["NN"] * 500, phrases).to_tree()
     assert parse_tree(format_tree(tree)).leaves() == words
+
+
+def test_a_dependency_treebank_gives_spans_that_make_its_graph_again(tmp_path):
+    (tmp_path / "train.conllu").write_text(MARKET)
+    (bracketing,) = read_treebank(tmp_path / "train.conllu")
+    assert Parse.of(bracketing.to_tree()).graph == parse_conllu(MARKET).graph

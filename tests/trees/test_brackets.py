@@ -3,8 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.trees.brackets import MAX_DEPTH, format_tree, parse_tree, read_entries
+from syntax_nmt.trees.brackets import MAX_DEPTH, format_tree, parse_tree
 from syntax_nmt.trees.cleaning import clean
+from syntax_nmt.trees.formats import read_parses
+from syntax_nmt.trees.parse import Parse
 from syntax_nmt.trees.tree import Tree
 
 tags = st.builds(
@@ -26,20 +28,31 @@ def test_writing_then_reading_gives_the_tree_back(tree):
     assert parse_tree(text.replace("(", "\n( ").replace(")", " )")) == tree
 
 
+@given(
+    trees,
+    st.sampled_from(
+        ["(TOP {})", "(ROOT {0} {0})", "(TOP {0}) {0}", "(TOP a {})", "(TOP (X) {})", "{}"]
+    ),
+)
+def test_the_quick_reader_gives_what_the_general_one_gives(tree, frame):
+    text = frame.format(format_tree(tree))
+    assert Parse.read(text) == Parse.of(parse_tree(text))
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("(S (NN a)", "never closed"),
-        ("(S (NN a)))", "no opening one"),
+        ("(TOP (NN a)", "never closed"),
+        ("(TOP (NN a)))", "no opening one"),
         ("We left .", "outside any bracket"),
-        ("(X " * 5000 + "a" + ")" * 5000, f"over {MAX_DEPTH} levels"),
+        ("(TOP " + "(X " * 5000 + "a" + ")" * 5001, f"over {MAX_DEPTH} levels"),
     ],
     ids=["open", "closed", "text", "deep"],
 )
 def test_a_malformed_tree_is_named_by_its_first_line(tmp_path, text, cause):
     (tmp_path / "trees").write_text(f"(S\n  (NN fine))\n{text}\n(S (NN fine))\n")
     with pytest.raises(InputError, match=f"trees:3: .*{cause}"):
-        list(read_entries(tmp_path / "trees"))
+        list(read_parses(tmp_path / "trees"))
 
 
 def test_the_deepest_tree_allowed_can_be_cleaned_and_written():
