@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MAX_WAITING_REQUESTS = 256
 MAX_WAITING_CHARACTERS = 1_000_000
-BATCH_CHARACTERS = 8000
+BATCH_CHARACTERS = 4000  # more adds little to the rate, and makes others wait longer
 _LINE_OVERHEAD = 20  # in characters: the shortest line still takes a row of the batch
 _PATIENCE = 0.2  # of the last batch's time
 _MAX_PATIENCE_SECONDS = 0.05
