@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
 
 from rapidfuzz.distance import Indel
 
@@ -20,13 +19,13 @@ class Alignment:
         """The share of both sides' characters that have a partner."""
         return 2 * sum(block.size for block in self._blocks) / max(1, sum(self._sizes))
 
-    @cached_property
-    def partnered(self) -> bytearray:
-        """1 for each character of the text that has a partner."""
-        flags = bytearray(self._sizes[1])
+    def partnered(self) -> tuple[bytearray, bytearray]:
+        """For the tree and for the text: 1 for each character that has a partner."""
+        of_tree, of_text = map(bytearray, self._sizes)
         for block in self._blocks:
-            flags[block.b : block.b + block.size] = b"\1" * block.size
-        return flags
+            ones = b"\1" * block.size
+            of_tree[block.a : block.a + block.size] = of_text[block.b : block.b + block.size] = ones
+        return of_tree, of_text
 
     def in_text(self, places: Sequence[int]) -> list[int]:
         """Places between the tree's characters as places in the text, in proportion across gaps."""

@@ -15,8 +15,9 @@ from syntax_nmt.trees.unknowns import place_tokens
 
 # A tree that spells its line otherwise still fits if this share of both sides' characters agree,
 MIN_SIMILARITY = 0.8
-# and if it has this share of the letters of every word of the line: "à les" has a third of "aux".
-MIN_SHARE_OF_WORD = 1 / 3
+# if no word has more letters than this that the other side lacks, as "les" of "à les" for "aux",
+MAX_MISSING_LETTERS = 3
+# and if no word of the line is lacking altogether.
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class NearMatch:
 
     graph: Graph
     similarity: float
-    fits: bool  # by the two thresholds
+    fits: bool  # by those limits
 
 
 def build_graph(
@@ -74,17 +75,24 @@ def match_nearly(parse: Parse, tokens: Sequence[str], marks: str | None) -> Near
     for spelling in parse.spellings:
         leaves = Spelling.of(spell_all(spelling)).loosest()
         alignment = Alignment(leaves.text, text.text)
-        fits = alignment.similarity >= MIN_SIMILARITY and all(
-            _is_there(text.text[word], alignment.partnered[word]) for word in words
+        in_tree, in_text = alignment.partnered()
+        of_line = [_letters(text.text[word], in_text[word]) for word in words]
+        # An unknown token may stand for any leaves.
+        known = () if UNKNOWN in tokens else map(slice, [0, *leaves.ends], leaves.ends)
+        of_tree = [_letters(leaves.text[leaf], in_tree[leaf]) for leaf in known]
+        fits = (
+            alignment.similarity >= MIN_SIMILARITY
+            and all(word.count(0) <= MAX_MISSING_LETTERS for word in of_line + of_tree)
+            and all(any(word) for word in of_line if word)
         )
         owners = _most_overlapped(alignment.in_text(leaves.ends), text.ends)
         matches.append(NearMatch(_hung(parse.graph, owners), alignment.similarity, fits))
     return max(matches, key=lambda match: (match.fits, match.similarity))
 
 
-def _is_there(word: str, partnered: bytearray) -> bool:
-    letters = [flag for letter, flag in zip(word, partnered, strict=True) if letter.isalnum()]
-    return sum(letters) >= MIN_SHARE_OF_WORD * len(letters)
+def _letters(word: str, partnered: bytearray) -> list[int]:
+    """For each of the word's letters and digits, whether the other side has it."""
+    return [flag for letter, flag in zip(word, partnered, strict=True) if letter.isalnum()]
 
 
 def _hung(graph: Graph, owners: Sequence[int]) -> Graph:

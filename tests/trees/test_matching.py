@@ -115,6 +115,11 @@ def test_a_tree_that_spells_its_line_a_little_otherwise(leaves, tokens, marks, o
     [
         ("Wir gehen zu dem Hafen .", "Wir gehen zum Markt ."),
         ("show me all flights from dallas to boston", "show me all flights from dallas to denver"),
+        ("show all the fares from atlanta to dallas", "show all the fares from boston to dallas"),
+        (
+            "show me all flights to newark by way of houston",
+            "show me all flights to newark by way of",
+        ),
         ("We will leave in the morning .", "We will not leave in the morning ."),
         ("We left the old town at dawn .", "We left ."),
     ],
