@@ -8,7 +8,7 @@ from itertools import combinations, islice
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.multitext import semirings
-from syntax_nmt.multitext.alignment.lifting import CorpusParser
+from syntax_nmt.multitext.alignment.corpus_parser import CorpusParser
 from syntax_nmt.multitext.chart.records import Beam
 from syntax_nmt.multitext.chart.search import Brackets, Forest, TooLarge
 from syntax_nmt.multitext.grammars.grammar import Grammar, Sentence
@@ -74,13 +74,13 @@ def report_parses(
     def handle(line: int) -> tuple[list[str], str | None]:
         try:
             parse = parser.parse(line, beam, brackets[line] if brackets else None)
-            lines = report.lines(line, parse.forest, partial(parser.multitree, line))
+            lines = report.lines(line, parse.forest, partial(parser.multitree, parse))
         except TooLarge as error:
             return [] if report.nbest else [""], f"not parsed: {error}"
         except InputError as error:
             raise InputError(f"{grammar.name}, on line {line + 1} of the text: {error}") from None
         if not parse.forest.has_parse:
-            return lines, f"no parse: {parser.explain(line, parse)}"
+            return lines, f"no parse: {parser.explain(parse)}"
         if beam is None and not parse.is_exact:
             return lines, "too large for a quick exact search, so it was pruned. See --exact."
         return lines, None

@@ -1,27 +1,35 @@
 """Reading the files of a multitext, whose words are already split, and its trees."""
 
 import logging
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import display_name, read_lines
+from syntax_nmt.files import display_name, read_batches, read_lines
 from syntax_nmt.multitext.grammars.grammar import Sentence
 from syntax_nmt.text.normalize import normalize
-from syntax_nmt.trees.graph import Graph
+from syntax_nmt.text.parallel.corpus import find_corpus
+from syntax_nmt.trees.graph import ROOT, Graph
 from syntax_nmt.trees.pairing import TreeReader
 
 logger = logging.getLogger(__name__)
 
 UNTAGGED = "X"
+_BATCH = 256  # lines
 
 
 def read_sentences(path: str | Path) -> Iterator[Sentence]:
-    """Stream a file's lines as words. Equal words are one object, to save memory."""
-    for line in read_lines(path):
-        yield [sys.intern(word) for word in _split(line)]
+    return map(split_words, read_lines(path))
+
+
+def split_words(line: str) -> Sentence:
+    """Equal words are one object, to save memory."""
+    return list(map(sys.intern, _split(line)))
 
 
 def _split(line: str) -> list[str]:
@@ -32,8 +40,10 @@ def _split(line: str) -> list[str]:
     return [normalize(word).replace(" ", "") or word for word in words]
 
 
-def lowercased(words: Sentence) -> Sentence:
-    return [sys.intern(word.lower()) for word in words]
+def word_shape(word: str) -> str:
+    """What stands in for a rare word. With a space in it, it is no word itself."""
+    kind = "digit" if re.search(r"\d", word) else "capital" if word[:1].isupper() else "plain"
+    return f"<{kind} {word[-2:].lower() if kind == 'plain' else ''}>"
 
 
 def check_parallel(paths: Sequence[str | Path], texts: Sequence[Sized]) -> None:
@@ -46,12 +56,27 @@ def check_parallel(paths: Sequence[str | Path], texts: Sequence[Sized]) -> None:
 
 
 def read_multitext(
-    paths: Sequence[str | Path], read: Callable[[str | Path], Iterator[Sentence]] = read_sentences
+    paths: Sequence[str | Path], split: Callable[[str], Sentence] = split_words
 ) -> list[list[Sentence]]:
     """The sentences of each file."""
-    texts = [list(read(path)) for path in paths]
+    texts = [list(map(split, read_lines(path))) for path in paths]
     check_parallel(paths, texts)
     return texts
+
+
+def read_corpus(
+    name: str | Path,
+    languages: tuple[str, str] | None,
+    split: Callable[[str], Sentence] = split_words,
+) -> list[list[Sentence]]:
+    """Both sides of a corpus. A faulty row keeps its place, without its target."""
+    pairs = list(find_corpus(name, languages).pairs())
+    if faulty := [pair for pair in pairs if pair.fault]:
+        first = faulty[0]
+        logger.warning(
+            "%s:%d: %s. %d such rows are not used.", name, first.line, first.fault, len(faulty)
+        )
+    return [[split(x.source) for x in pairs], [[] if x.fault else split(x.target) for x in pairs]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +108,22 @@ class Constituents:
         tags = [UNTAGGED if node in inner else graph.labels[node] for node in graph.token_parents]
         return cls(tags, phrases)
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether it says nothing, as after a failed parse."""
+        return len(self.phrases) <= 1 and set(self.tags) <= {UNTAGGED}
+
+    def label(self, start: int, end: int) -> str:
+        """The span's highest label below the root; UNTAGGED if it is no constituent."""
+        lowest = self.tags[start] if end - start == 1 else UNTAGGED
+        labels = self.phrases.get((start, end), ())
+        return next((label for label in reversed(labels) if label != ROOT), lowest)
+
+    def within(self, start: int, end: int) -> "Constituents":
+        phrases = self.phrases.items()
+        inner = {(a - start, b - start): own for (a, b), own in phrases if start <= a and b <= end}
+        return Constituents(self.tags[start:end], inner)
+
 
 def read_constituents(
     path: str | Path, text_path: str | Path, sentences: Sequence[Sentence], max_mismatches: int = 0
@@ -90,11 +131,32 @@ def read_constituents(
     """One tree for each sentence, matched to its words by their characters."""
     reader = TreeReader(path, display_name(text_path), max_mismatches=max_mismatches)
     trees = [Constituents.of(reader.take(line, words)) for line, words in enumerate(sentences, 1)]
+    _finish(reader)
+    return trees
+
+
+def _finish(reader: TreeReader) -> None:
     reader.finish()
     if flat := sorted(reader.failed_parses + reader.mismatches):
-        logger.warning(
-            "%d lines have no usable tree, from line %d on; they are unconstrained",
-            len(flat),
-            flat[0],
-        )
-    return trees
+        logger.warning("%d lines go without a usable tree, from line %d on", len(flat), flat[0])
+
+
+class Line(NamedTuple):
+    number: int  # from 1
+    words: Sentence
+    tree: Constituents | None
+
+
+def stream_lines(
+    path: str | Path, tree_path: str | Path | None = None, max_mismatches: int = 0
+) -> Iterator[list[Line]]:
+    """A text with its trees, in batches that end early when a pipe or a terminal pauses."""
+    name, numbers = display_name(path), count(1)
+    reader = TreeReader(tree_path, name, max_mismatches=max_mismatches) if tree_path else None
+    for batch in read_batches(path, _BATCH):
+        lines = zip(map(_split, batch), numbers, strict=False)
+        yield [
+            Line(n, words, reader and Constituents.of(reader.take(n, words))) for words, n in lines
+        ]
+    if reader:
+        _finish(reader)

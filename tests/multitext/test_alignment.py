@@ -1,24 +1,31 @@
 from itertools import pairwise, product
+from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
 from syntax_nmt.multitext.alignment import aligner, hmm
 from syntax_nmt.multitext.alignment.biparser import biparse
+from syntax_nmt.multitext.alignment.corpus_parser import CorpusParser
 from syntax_nmt.multitext.alignment.labelling import label_biparse, target_tree
 from syntax_nmt.multitext.alignment.structure_model import StructureModel
 from syntax_nmt.multitext.chart.records import Beam
 from syntax_nmt.multitext.chart.search import Brackets
+from syntax_nmt.multitext.grammars.notation import parse_grammar
 from syntax_nmt.multitext.multitree import (
     format_links,
     format_multitree,
     parse_multitree,
     read_multitrees,
 )
+from syntax_nmt.multitext.semirings import viterbi
 from syntax_nmt.multitext.texts import Constituents
+from syntax_nmt.multitext.workers import Workers
 from syntax_nmt.trees.brackets import format_tree, parse_tree, read_trees
+from syntax_nmt.trees.graph import Graph
 from syntax_nmt.trees.matching import build_graph
 from syntax_nmt.trees.tree import Tree
 from tests.multitext.conftest import ADJECTIVES, NOUNS, VERBS
@@ -55,6 +62,23 @@ def test_a_multitree_respects_the_tree_and_covers_both_texts(tree, length, seed,
         assert set(spans(tree)) <= made
         for (a, b), (c, d) in product(made, spans(tree)):
             assert not (a < c < b < d or c < a < d < b)
+
+
+@given(st.integers(1, 5), st.integers(1, 5), st.integers(0, 999))
+def test_align_and_parse_are_one_aligner(rows, columns, seed):
+    """Given the least grammar, the route for any grammar finds the same links and score."""
+    random, probabilities = np.random.default_rng(seed), np.zeros((rows, columns), "f4")
+    probabilities[random.integers(rows, size=columns), range(columns)] = random.random(columns)
+    probabilities[0, 0] = 0.9 if not probabilities[:, 0].max() > 0.5 else probabilities[0, 0]
+    probabilities[1:, 0] *= probabilities[0, 0] < 0.9
+    texts = [[["w"] * rows], [[f"t{n}" for n in range(columns)]]]
+    parser = CorpusParser(parse_grammar('X -> X X | "w"'), texts, Workers(1))
+    parser._models[1] = [SimpleNamespace(link_probabilities=lambda _: probabilities)]
+    parse, expected = parser.parse(0), biparse(probabilities, Beam(500))
+    best = viterbi(parse.forest)
+    tree = parser.multitree(parse, best)
+    assert best.score == approx(expected.score, abs=1e-5) and tree.links() == expected.links()
+    assert tree.words(1) == texts[1][0] and parse_multitree(format_multitree(tree)) == tree
 
 
 def test_the_hmm_equals_a_sum_over_all_alignments():
@@ -132,8 +156,27 @@ def test_bad_pairs_shift_nothing_and_are_counted(run, write, pairs, caplog, tmp_
 def test_a_pair_lost_to_pruning_gets_the_word_models_links(run, bitext, monkeypatch, caplog):
     texts = [bitext / "source", bitext / "target"]
     monkeypatch.setattr(aligner, "biparse", lambda *_: None)
-    assert run("align", *texts) == run("align", *texts, "--word-model-only")
+    assert run("align", *texts, "--trees", bitext / "tree") == run("align", *texts)
     assert "400 with no parse" in caplog.text
+
+
+@pytest.mark.parametrize("gold", ["0-1 1p0\n0-0 1-0", "1-2 2?1\n1-1 2-1\n"])
+def test_the_error_rate_against_gold_links(run, refusal, write, pairs, caplog, gold):
+    source = write("s", "red cat", "old book", *(pair.source for pair in pairs))
+    target = write("t", "mèo đỏ", "sách cũ", *(pair.target for pair in pairs))
+    assert run("align", source, target, "--gold", write("gold", gold))[:2] == ["0-1 1-0"] * 2
+    assert f"error rate {100 * (1 - (2 + 3) / (4 + 3)):.1f} on 2 lines" in caplog.text
+    assert "gold:1: a link points past" in refusal(
+        "align", source, target, "--gold", write("gold", "0-2")
+    )
+    assert "gold:1: expected links" in refusal(
+        "align", source, target, "--gold", write("gold", "1 2")
+    )
+
+
+def test_phrases_with_gaps_are_left_out_of_a_tree():
+    graph = Graph(("TOP", "A", "B", "x", "y", "z", "w"), (-1, 0, 0, 1, 1, 2, 2), (3, 5, 4, 6))
+    assert Constituents.of(graph) == Constituents(list("xzyw"), {(0, 4): ("TOP",)})
 
 
 def test_empty_and_unequal_files(run, refusal, write):

@@ -2,6 +2,7 @@ import re
 from itertools import pairwise, product
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -12,6 +13,7 @@ from syntax_nmt.multitext.grammars.notation import parse_grammar
 from syntax_nmt.multitext.grammars.tables import NONE, tabulate
 from syntax_nmt.multitext.model import load_model
 from syntax_nmt.multitext.parser import Parser
+from syntax_nmt.multitext.trainer import Recipe, train
 from syntax_nmt.multitext.training.em import expect, maximize, measure, normalized
 from syntax_nmt.multitext.training.extraction import OCCURRENCE, LinkedText, find_span_pairs
 from syntax_nmt.multitext.workers import Workers
@@ -68,7 +70,7 @@ def test_the_model_is_normalised_and_smoothed(model):
 def test_held_out_perplexity_is_reported_and_falls(run, bitext, tmp_path, caplog):
     run("train", bitext / "source", bitext / "target", "-o", tmp_path / "model")
     found = re.findall(r"held out: perplexity (\S+) per word over 20 lines; 0 more", caplog.text)
-    assert len(found) == 3 and float(found[-1]) < float(found[0])
+    assert len(found) == 2 and float(found[-1]) < float(found[0])
 
 
 def test_a_failed_training_leaves_the_old_model(refusal, write, tmp_path):
@@ -92,8 +94,52 @@ def test_no_output_replaces_a_file(refusal, bitext, model, write):
     assert old.read_text() == "precious\n"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train a b -o new --smoothing 1",
+        "train a b -o new --grammar g --tune none",
+        "train a b -o new --grammar g --lm-order 3",
+        "train a b -o new --paraphrases --lm-order 3",
+        "train a b -o new --valid a b --valid-trees t",
+        "train a b -o new --directions forward --tune reverse",
+        "train a b -o new -s en -t vi",
+        "align a b --word-model-only --beam 5",
+        "align a b --max-mismatches 1",
+        "parse a --grammar g --tree-text 1",
+        "score --ref a b --exact --beam 5",
+        "score --ref a b --grammar g --beam 5",
+        "translate a --grammar g --max-mismatches 1",
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(refusal, write, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    write("a", "x"), write("b", "y"), write("g", 'S -> "x" / "y"')
+    assert " no effect " in refusal(*command.split())
+
+
+def test_one_file_may_hold_the_corpus(run, write, bitext, pairs, tmp_path):
+    table = write("corpus.tsv", "en\tvi", *(f"{pair.source}\t{pair.target}" for pair in pairs))
+    assert run("align", table) == run("align", bitext / "source", bitext / "target")
+    run("train", table, "-s", "vi", "-t", "en", "--directions", "forward", "-o", tmp_path / "m")
+    assert run("translate", "--model", tmp_path / "m", write("vi", "mèo đỏ")) == ["red cat"]
+
+
+def test_turkish_is_lower_cased_by_its_own_rule():
+    corpus = [(["I", "like", "İzmir"], ["Işık", "İzmir", "ılık"]), (["It", "is"], ["KIŞ", "İYİ"])]
+    model = train(corpus, recipe=Recipe(lowercase=True, sides=()))
+    assert model.prepare(["I", "İzmir"], 0) == ["i", "izmir"]
+    assert model.prepare(["IŞIK", "İYİ"], 1) == ["ışık", "iyi"]
+    assert {"ışık", "izmir", "kış", "iyi"} <= {*model.tables.vocabularies[1].words}
+
+
+def test_extra_text_goes_into_the_language_model():
+    model = train([(["a"], ["b"])], recipe=Recipe(sides=()), monolingual=[["c"]])
+    assert ["c" in own.language_model.vocabulary for own in model.directions] == [True, False]
+
+
 def test_other_files_and_versions_are_refused(refusal, write, model, monkeypatch):
     text = write("text", "cat")
     assert "is not a model" in refusal("translate", "--model", text, text)
-    monkeypatch.setattr(model_module, "VERSION", 2)
-    assert "its version is 1, not 2" in refusal("translate", "--model", model, text)
+    monkeypatch.setattr(model_module, "VERSION", 1)
+    assert "its version is 2, not 1" in refusal("translate", "--model", model, text)

@@ -1,13 +1,10 @@
-from dataclasses import replace
+import os
+import subprocess
+import sys
 
-import numpy as np
-import sacrebleu
-from pytest import approx
-
+from syntax_nmt.cli import main
 from syntax_nmt.multitext.model import load_model
 from syntax_nmt.multitext.multitree import read_multitrees
-from syntax_nmt.multitext.translation.translator import Translator
-from syntax_nmt.multitext.translation.tuning import BleuCounter, Lists, optimize, tune
 from tests.multitext.brute_force import WASH
 
 
@@ -34,11 +31,61 @@ def test_a_trained_model_translates_both_ways(run, write, model, tmp_path):
     assert (last.words(0), last.words(1)) == (english[2].split(), vietnamese[2].split())
 
 
-def test_a_paragraph_is_translated_in_stretches(run, write, model):
-    text = write("en", "red cat sees old book . " * 100, "cat " * 4001, "cat")
-    paragraph, *others = run("translate", "--model", model, text)
+def test_a_paragraph_is_translated_in_stretches(run, write, model, tmp_path):
+    text = write("en", "red cat sees old book . " * 100)
+    (paragraph,) = run("translate", "--model", model, text, "--multitrees", tmp_path / "m")
     assert paragraph.count("mèo đỏ thấy sách cũ") == paragraph.count(".") == 100
-    assert others == ["", "mèo"]
+    (tree,) = read_multitrees(tmp_path / "m")
+    assert tree.words(1) == paragraph.split() and len(tree.words(0)) == 600
+    (pieces,) = run(
+        "translate", "--grammar", write("g", WASH), write("en", "Wash the dishes . " * 300)
+    )
+    assert pieces.split() == ["Pasudu", "moy", "."] * 300
+
+
+def test_a_refused_line_keeps_its_place_and_fails_the_run(write, model, capsys):
+    text = write("en", "cat " * 4001, "cat")
+    assert main(["multitext", "translate", "--model", str(model), str(text)]) == 1
+    output, errors = capsys.readouterr()
+    assert output == "\nmèo\n" and "1 of 2 lines were refused" in errors
+
+
+def test_each_line_is_answered_before_the_next_is_sent(run, write, model):
+    run("translate", "--model", model, write("en", "cat"))  # compiles
+    code = "import sys, syntax_nmt.cli; sys.exit(syntax_nmt.cli.main())"
+    command = [sys.executable, "-c", code, "multitext", "translate", "--model", model]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(command, env=os.environ | {"PYTHONUNBUFFERED": ""}, **pipes) as process:
+        for line, expected in (("red cat", "mèo đỏ"), ("book", "sách")):
+            process.stdin.write(f"{line}\n".encode())
+            assert process.stdout.readline().decode() == f"{expected}\n"
+    assert process.returncode == 0
+
+
+def test_a_model_may_hold_any_grammar(run, write, tmp_path):
+    texts = write("en", "Wash the dishes"), write("ru", "Pasudu moy")
+    run("train", *texts, "--grammar", write("g", WASH), "--as-model", "-o", tmp_path / "model.gz")
+    assert load_model(tmp_path / "model.gz").directions[0].language_model
+    assert run("translate", "--model", tmp_path / "model.gz", texts[0]) == ["Pasudu moy"]
+    assert run("translate", "--model", tmp_path / "model.gz", "--reverse", texts[1]) == [
+        "Wash the dishes"
+    ]
+
+
+def test_a_direction_without_a_lexicalised_grammar_uses_the_joint_one(run, write, bitext, tmp_path):
+    run(
+        "train",
+        bitext / "source",
+        bitext / "target",
+        "--directions",
+        "forward",
+        "-o",
+        tmp_path / "m",
+    )
+    assert not load_model(tmp_path / "m").directions[1].lexicalized
+    assert run("translate", "--model", tmp_path / "m", "--reverse", write("vi", "mèo đỏ")) == [
+        "red cat"
+    ]
 
 
 def test_a_source_tree_limits_reordering(run, write):
@@ -49,41 +96,6 @@ def test_a_source_tree_limits_reordering(run, write):
     assert len(run(*command)) == 6
     lines = run(*command, "--trees", write("trees", "(S (P (T a) (T b)) (T c))"))
     assert {line.split("\t")[2] for line in lines} == {"A B C", "B A C", "C A B", "C B A"}
-
-
-def test_features_times_weights_give_the_score(model):
-    loaded = load_model(model)
-    weights = loaded.directions[0].weights
-    found = loaded.translator().translate(["red", "dog", "likes", "Zorblax"], count=20)
-    assert len({tuple(translation.words) for translation in found}) == 20
-    for translation in found:
-        total = sum(weights[name] * value for name, value in translation.features().items())
-        assert translation.score == approx(total, abs=1e-4)
-
-
-def test_tuning_improves_bad_weights(model, pairs):
-    loaded = load_model(model)
-    scoring = replace(loaded.scoring(0), options=5)
-    bad = loaded.directions[0].weights | {"words": -9.0, "deletions": 2.0}
-    held_out = [(pair.source.split(), pair.target.split()) for pair in pairs[:30]]
-
-    def score(weights):
-        translate = Translator(scoring, weights).translate
-        outputs = [" ".join(translate(source)[0].words) for source, _ in held_out]
-        return sacrebleu.corpus_bleu(outputs, [[pair.target for pair in pairs[:30]]]).score
-
-    assert score(tune(scoring, bad, held_out)) > score(bad) + 30
-
-
-def test_the_optimiser_finds_weights_that_choose_every_reference(pairs):
-    random, lists = np.random.default_rng(0), []
-    for pair in pairs[:20]:
-        count = BleuCounter(pair.target)
-        wrong = [((random.normal(), 0, random.normal()), count("mèo to")) for _ in range(4)]
-        lists.append([*wrong, ((random.normal(), 1, random.normal()), count(pair.target))])
-    pooled = Lists.of(lists)
-    weights = optimize(pooled, np.array([1.0, 0, 0]), fixed=0)
-    assert weights[0] == 1 and pooled.bleu(pooled.features @ weights) == approx(100)
 
 
 def test_reranking_finds_the_weight_that_helps(run, refusal, write, model, pairs):

@@ -2,7 +2,13 @@
 
 import argparse
 
-from syntax_nmt.cli.multitext.options import add_max_mismatches, add_threads, positive, workers
+from syntax_nmt.cli.multitext.options import (
+    add_max_mismatches,
+    add_threads,
+    check_needs,
+    positive,
+    workers,
+)
 from syntax_nmt.errors import InputError
 
 
@@ -24,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scores", action="store_true", help="put its log weight and a tab before it")
     add("--nbest", type=positive, metavar="K", help="write K derivations for each line")
     add("--trees", metavar="FILE", help="a tree for each line, which no constituent may cross")
-    add("--tree-text", type=positive, default=1, metavar="N", help="the text that they belong to")
+    add("--tree-text", type=positive, metavar="N", help="the text that they belong to (default: 1)")
     search = parser.add_mutually_exclusive_group()
     search.add_argument("--beam", type=positive, metavar="N", help="default: only on large inputs")
     search.add_argument("--exact", action="store_true", help="never prune")
@@ -35,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.semiring != "viterbi" and (args.nbest or args.scores or args.output != "multitree"):
         raise InputError("--output, --scores and --nbest need --semiring viterbi.")
-    if args.tree_text > len(args.texts):
+    check_needs(args, tree_text="trees", max_mismatches="trees")
+    if (args.tree_text or 1) > len(args.texts):
         raise InputError(f"--tree-text is {args.tree_text}, but there are {len(args.texts)} texts.")
 
     from syntax_nmt.multitext.chart.records import EXACT, Beam
@@ -47,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     grammar, texts = read_grammar(args.grammar), read_multitext(args.texts)
     brackets = None
     if args.trees:
-        text = args.tree_text - 1
+        text = (args.tree_text or 1) - 1
         trees = read_constituents(args.trees, args.texts[text], texts[text], args.max_mismatches)
         brackets = [Brackets(tree.phrases, text) for tree in trees]
     beam = EXACT if args.exact else args.beam and Beam(args.beam)

@@ -22,10 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from syntax_nmt.multitext.model import load_model
+    from syntax_nmt.multitext.reranking import Reranker, choose, tune_weight
     from syntax_nmt.multitext.texts import read_multitext, read_sentences
-    from syntax_nmt.multitext.translation.reranking import Reranker, choose, tune_weight
 
-    reranker = Reranker(load_model(args.model), int(args.reverse), workers(args))
+    reranker = Reranker(load_model(args.model, sources=()), int(args.reverse), workers(args))
     lists, weight = reranker.score(args.nbest, list(read_sentences(args.source))), args.weight
     if args.tune:
         sources, references = read_multitext(args.tune[1:])

@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from syntax_nmt.cli.multitext.options import add_threads, positive, workers
+from syntax_nmt.cli.multitext.options import add_threads, check_unused, positive, workers
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import display_name, read_lines
 
@@ -28,6 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.exact or args.grammar:
+        check_unused(args, "with --exact or --grammar", "beam")
+    if args.ref_trees:
+        check_unused(args, "with --ref-trees", "parser")
+
     from syntax_nmt.multitext.texts import check_parallel
 
     paths = [args.hypotheses, *args.ref]
@@ -61,7 +66,7 @@ def _metric(args: argparse.Namespace, references: list[list[str]]) -> "Metric":
     from syntax_nmt.multitext.evaluation.paraphrases import ParaphraseMetric
     from syntax_nmt.multitext.model import load_model
 
-    return ParaphraseMetric(load_model(args.model), **beam)
+    return ParaphraseMetric(load_model(args.model, sources=()), **beam)
 
 
 def _trees(args: argparse.Namespace, references: list[list[str]]) -> "dict[str, Tree]":

@@ -3,8 +3,9 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 
 from syntax_nmt.multitext.alignment.biparser import DEFAULT_BEAM, Biparse, biparse
 from syntax_nmt.multitext.alignment.labelling import label_biparse
@@ -39,10 +40,18 @@ class Outcome(Enum):
 class Alignment:
     source: Sentence
     target: Sentence
-    links: list[Link]
-    outcome: Outcome
+    outcome: Outcome | None
+    word_model: WordModel = field(repr=False)
+    number: int
     parse: Biparse | None = None
     tree: Constituents | None = None
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """The multitree's, if a tree shaped it. Otherwise the word model's, which err less."""
+        return (
+            self.parse.links() if self.parse and self.tree else self.word_model.links(self.number)
+        )
 
     def multitree(self) -> Multitree | None:
         if self.parse is None:
@@ -71,12 +80,17 @@ class Aligner:
 
     def __iter__(self) -> Iterator[Alignment]:
         """The alignments in order. A summary is logged after the last."""
-        outcomes: Counter[Outcome] = Counter()
+        outcomes: Counter[Outcome | None] = Counter()
         for alignment in self._workers.map(self.align, range(len(self._source)), "biparsing"):
             outcomes[alignment.outcome] += 1
             yield alignment
         counts = ", ".join(f"{outcomes[outcome]:,} {outcome.value}" for outcome in Outcome)
         logger.info("%s sentence pairs: %s", f"{len(self._source):,}", counts)
+
+    def unparsed(self) -> Iterator[Alignment]:
+        """The word model's links alone."""
+        for number, texts in enumerate(zip(self._source, self._target, strict=True)):
+            yield Alignment(*texts, None, self.word_model, number)
 
     def align(self, number: int) -> Alignment:
         source, target = self._source[number], self._target[number]
@@ -86,13 +100,13 @@ class Aligner:
             outcome = Outcome.TOO_LONG
         elif parses := self._parses(number):
             _, parse, tree = max(parses, key=lambda scored: scored[0])
-            return Alignment(source, target, parse.links(), Outcome.PARSED, parse, tree)
+            return Alignment(source, target, Outcome.PARSED, self.word_model, number, parse, tree)
         else:
             outcome = Outcome.PRUNED
-        return Alignment(source, target, self.word_model.links(number), outcome)
+        return Alignment(source, target, outcome, self.word_model, number)
 
     def _parses(self, number: int) -> list[tuple[float, Biparse, Constituents | None]]:
-        """The best biparse under each source tree, scored by both factors of G()."""
+        """The best biparse under each source tree, with the log of both factors of G()."""
         probabilities = self.word_model.link_probabilities(number)
         parses = []
         for tree, score in self._source_trees(number):

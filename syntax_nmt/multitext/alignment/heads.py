@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from syntax_nmt.multitext.grammars.grammar import HELPER
 from syntax_nmt.multitext.multitree import Multitree
@@ -26,14 +27,24 @@ _HEADS = {
 _LAST_MATCH = {_NOUNS, "CD", "RB RBR RBS"}
 
 
-def find_head(tree: Tree) -> int:
-    """The index of the head child. Without a rule, it is the first child that is no punctuation."""
-    labels = [child.label if isinstance(child, Tree) else "" for child in tree.children]
-    for group in _HEADS.get(tree.label, ()):
+@lru_cache(1 << 14)
+def head_among(parent: str, labels: tuple[str, ...], are_words: tuple[bool, ...] = ()) -> int:
+    """The index of the head child. Without a rule, it is the first that is no punctuation.
+
+    A phrase that was made of a dependency tree has its head as a bare word, so words go first.
+    """
+    for group in _HEADS.get(parent, ()):
         matches = [index for index, label in enumerate(labels) if label in group.split()]
         if matches:
             return matches[-1 if group in _LAST_MATCH else 0]
-    return next((index for index, label in enumerate(labels) if label[:1].isalpha()), 0)
+    named = [index for index, label in enumerate(labels) if label[:1].isalpha()] or [0]
+    return next((index for index in named if are_words and are_words[index]), named[0])
+
+
+def find_head(tree: Tree) -> int:
+    return head_among(
+        tree.label, tuple(x.label if isinstance(x, Tree) else "" for x in tree.children)
+    )
 
 
 @dataclass(frozen=True)

@@ -1,119 +1,131 @@
-"""Parsing more texts than a grammar has components.
+"""The one aligner: parsing with one more text than the grammar has components.
 
 As in the talk's bootstrap, G() is the grammar's weight, times 1 for either order of two children
-in a further text, times a word-to-word probability for each word of that text.
+in the further text, times the word model's odds for each link into that text.
 """
-
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
-from syntax_nmt.multitext.alignment.aligner import MAX_WORDS
-from syntax_nmt.multitext.alignment.biparser import MAX_FERTILITY
-from syntax_nmt.multitext.alignment.word_model import WordModel
-from syntax_nmt.multitext.chart.records import Beam, Records
-from syntax_nmt.multitext.chart.scanning import spans_of
-from syntax_nmt.multitext.chart.search import Brackets, TooLarge
-from syntax_nmt.multitext.grammars.binarization import binarize
-from syntax_nmt.multitext.grammars.grammar import HELPER, Grammar, Label, Row, Sentence, is_helper
-from syntax_nmt.multitext.multitree import Multitree
-from syntax_nmt.multitext.parser import Parse, Parser
-from syntax_nmt.multitext.semirings import Derivation
-from syntax_nmt.multitext.workers import EVERY_CORE, Workers
+from syntax_nmt.multitext.alignment.hmm import Singles
+from syntax_nmt.multitext.chart.compiling import kernel
+from syntax_nmt.multitext.chart.records import AXIOM, Records
+from syntax_nmt.multitext.grammars.grammar import HELPER, is_helper
+from syntax_nmt.multitext.grammars.tables import (
+    FIRST_ONLY,
+    INVERTED,
+    NEITHER,
+    NONE,
+    STRAIGHT,
+    Ints,
+    Tables,
+    Vocabulary,
+)
+from syntax_nmt.multitext.texts import UNTAGGED
 
-ANY_WORD = "<a word>"
-_UNLINKED = 0.01  # the probability of a word given a terminal that does not translate it
-
-
-def lift(grammar: Grammar, further: int) -> Grammar:
-    """The grammar with more components, in which each terminal production says 0 or more words."""
-
-    def lifted(label: Label) -> Label:
-        return (*label, *[HELPER if is_helper(label) else "X"] * further)
-
-    words: list[Row] = [(ANY_WORD,) * count for count in range(MAX_FERTILITY + 1)]
-    rows_by_children: list[list[Row]] = [words, [(0,)], [(0, 1), (1, 0)]]
-    productions = (
-        replace(
-            production,
-            label=lifted(production.label),
-            children=tuple(map(lifted, production.children)),
-            rows=(*production.rows, *rows),
-        )
-        for production in binarize(grammar).grammar.productions
-        for rows in product(rows_by_children[len(production.children)], repeat=further)
-    )
-    return replace(grammar, start=lifted(grammar.start), productions=tuple(productions))
+MAX_FERTILITY = 4
+# The probability at which a link is as good as none. Grammars learn more from a few links too many.
+_EVEN = 0.4
+_DOUBT = 0.02  # added to both outcomes, since the word model is too sure of itself
+# Enough to prefer the same order where the links allow both, and too little to lose a link for.
+_SWAP_SCORE = -0.01
 
 
-class CorpusParser:
-    """Parses the lines of any number of texts under a grammar of any dimension.
+def link_scores(probabilities: Singles) -> Singles:
+    """The log odds of links."""
+    odds = (probabilities + _DOUBT) / (1 + _DOUBT - probabilities)
+    return np.log(odds * ((1 + _DOUBT - _EVEN) / (_EVEN + _DOUBT)), order="C", dtype=np.float32)
 
-    Components beyond the texts are loaded. Texts beyond the components are aligned, by word
-    models that are estimated from all their lines.
+
+def lift(tables: Tables, leaves: Ints, joins_unlinked: bool = True) -> Tables:
+    """The rules with one more component. `link` makes the axioms.
+
+    Of N labels, label l stays l where it has words in the new text and becomes N + l where it has
+    none. Label 2N is an unlinked word there, which attaches to one of the `leaves`.
     """
+    count, dimension = len(tables.labels), tables.dimension
+    is_binary = tables.children[:, 1] != NONE
+    rules = np.column_stack([tables.parents[: tables.rule_count], tables.children, tables.orders])
+    rules = np.column_stack([rules, np.where(is_binary, STRAIGHT, FIRST_ONLY)])
+    weights = tables.log_weights[: tables.rule_count]
 
-    def __init__(
-        self, grammar: Grammar, texts: Sequence[Sequence[Sentence]], workers: Workers = EVERY_CORE
-    ) -> None:
-        own, further = texts[: grammar.dimension], range(grammar.dimension, len(texts))
-        self._texts = texts
-        self._models = {n: [WordModel(text, texts[n], workers) for text in own] for n in further}
-        self._parser = Parser(
-            lift(grammar, len(further)) if further else grammar, range(len(texts))
+    def without_words(*columns: int) -> np.ndarray:
+        changed = rules.copy()
+        changed[:, columns] += count * (changed[:, columns] != NONE)
+        return changed
+
+    def attaching(order: int) -> np.ndarray:
+        rows = (
+            [
+                leaf,
+                leaf,
+                2 * count,
+                *(FIRST_ONLY if x else NEITHER for x in tables.labels[leaf]),
+                order,
+            ]
+            for leaf in leaves.tolist()
         )
+        return np.array(list(rows), int).reshape(-1, rules.shape[1])
 
-    def parse(self, line: int, beam: Beam | None = None, brackets: Brackets | None = None) -> Parse:
-        lengths = [len(text[line]) for text in self._texts]
-        if self._models and max(lengths) > MAX_WORDS:
-            raise TooLarge(f"a text has over {MAX_WORDS} words, the limit for aligning. Split it.")
-        return self._parser.compose(self._axioms(line), lengths, beam, brackets)
-
-    def explain(self, line: int, failed: Parse) -> str:
-        return self._parser.explain(self._masked(line), failed)
-
-    def _masked(self, line: int) -> list[Sentence]:
-        """A line's texts as the lifted grammar reads them."""
-        return [
-            [ANY_WORD] * len(text[line]) if number in self._models else text[line]
-            for number, text in enumerate(self._texts)
-        ]
-
-    def _axioms(self, line: int) -> Records:
-        texts = self._masked(line)
-        axioms = self._parser.axioms(texts)
-        spans = spans_of(axioms, len(texts))
-        for further, models in self._models.items():
-            # [axiom, word]: the word's best link to the axiom's words in the grammar's texts
-            best = np.full((len(axioms), len(texts[further])), _UNLINKED)
-            for number, model in enumerate(models):
-                if texts[number] and texts[further]:
-                    for position, row in enumerate(model.link_probabilities(line)):
-                        covers = _covers(spans[:, number], position)
-                        best[covers] = np.maximum(best[covers], row)
-            covered = _covers(spans[:, further, None], np.arange(best.shape[1]))
-            axioms["score"] += (np.log(best) * covered).sum(axis=1)
-        return axioms
-
-    def multitree(self, line: int, derivation: Derivation) -> Multitree:
-        tree = self._parser.multitree(derivation)
-        for further in self._models:
-            tree = _fill_in(tree, further, iter(self._texts[further][line]))
-        return tree
+    swapped = np.column_stack([rules[:, :-1], np.full(len(rules), INVERTED)])
+    groups = [
+        (rules, weights),
+        (swapped[is_binary], weights[is_binary] + _SWAP_SCORE),
+        *((without_words(child)[is_binary], weights[is_binary]) for child in (2, 1)),
+        *((attaching(order), np.zeros(len(leaves))) for order in (STRAIGHT, INVERTED)),
+        *[(without_words(0, 1, 2), weights)] * joins_unlinked,
+    ]
+    lifted, log_weights = map(np.concatenate, zip(*groups, strict=True))
+    labels = [(*label, HELPER if is_helper(label) else UNTAGGED) for label in tables.labels]
+    filled = np.vstack([tables.filled, tables.filled, np.zeros(2 * dimension, bool)])
+    filled = np.insert(filled, [dimension, 2 * dimension], False, axis=1)
+    filled[:count, dimension] = filled[-1, dimension] = True
+    return Tables(
+        labels=[*labels, *labels, (*[None] * dimension, UNTAGGED)],
+        filled=filled,
+        goals=np.concatenate([tables.goals, count + tables.goals]),
+        vocabularies=[*tables.vocabularies, Vocabulary(())],
+        parents=lifted[:, 0].astype(np.int32),
+        log_weights=log_weights,
+        origins=np.arange(len(lifted), dtype=np.int32),
+        children=lifted[:, 1:3].astype(np.int32),
+        orders=lifted[:, 3:].astype(np.int32),
+        phrases=[np.zeros((0, 1), np.int32)] * (dimension + 1),
+    )
 
 
-def _covers(spans: np.ndarray, positions: np.ndarray | int) -> np.ndarray:
-    return (spans[..., 0] <= positions) & (positions < spans[..., 1])
+@kernel
+def link(
+    own: Records, scores: Singles, widest: Ints, labels: int, shift: int, hopeful: bool
+) -> Records:
+    """The axioms of a lifted grammar. Each keeps its production; an unlinked word has NONE.
 
-
-def _fill_in(node: Multitree, component: int, words: Iterator[str]) -> Multitree:
-    children, row = list(node.children), list(node.rows[component])
-    for place, entry in enumerate(row):
-        if isinstance(entry, str):
-            row[place] = next(words)
+    `scores` is [own axiom, word of the new text], and `shift` the place of that text's field.
+    An axiom may take up to `widest` words in a row, if both outer links gain. A multitree needs a
+    link, so the best is always offered, and if `hopeful` the best of each axiom.
+    """
+    rows, columns = scores.shape
+    found = [(row, 0, 0, 0.0) for row in range(rows)]
+    found += [(NONE, column, column + 1, 0.0) for column in range(columns)]
+    best = scores.argmax() if scores.size else 0
+    for row in range(rows if columns else 0):
+        if hopeful:
+            best = row * columns + scores[row].argmax()
+        for column in range(columns):
+            if scores[row, column] > 0 or row * columns + column == best:
+                total = 0.0
+                for last in range(column, min(column + widest[row], columns)):
+                    total += scores[row, last]
+                    if last == column or scores[row, last] > 0:
+                        found.append((row, column, last + 1, total))
+    axioms = np.empty(len(found), AXIOM)
+    for number, (row, start, end, score) in enumerate(found):
+        axiom = axioms[number]
+        if row == NONE:
+            axiom.starts = axiom.ends = axiom.state = axiom.width = axiom.score = 0
+            axiom.label, axiom.production = 2 * labels, NONE
         else:
-            children[entry] = _fill_in(children[entry], component, words)
-    rows = (*node.rows[:component], tuple(row), *node.rows[component + 1 :])
-    return Multitree(node.label, tuple(children), rows)
+            axioms[number] = own[row]
+            axiom.label += 0 if end else labels
+        axiom.starts, axiom.ends = axiom.starts | start << shift, axiom.ends | end << shift
+        axiom.width, axiom.score = axiom.width + end - start, axiom.score + score
+    return axioms

@@ -5,7 +5,6 @@ makes c as a dependent on that side. Items carry the position of their head as t
 """
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -22,6 +21,7 @@ from syntax_nmt.multitext.grammars.grammar import Sentence
 from syntax_nmt.multitext.grammars.tables import Floats
 from syntax_nmt.multitext.parser import Parser
 from syntax_nmt.multitext.semirings import k_best
+from syntax_nmt.multitext.texts import word_shape
 from syntax_nmt.text.moses import unescape_moses
 from syntax_nmt.trees.cleaning import clean
 from syntax_nmt.trees.tree import Tree
@@ -29,11 +29,6 @@ from syntax_nmt.trees.tree import Tree
 _BEAM = Beam(60, margin=12)
 _RARE = 1  # a word seen this often stands in for unseen words of its shape
 _BACKOFF = 100.0  # the number of dependents at which a head's own weigh half
-
-
-def _shape(word: str) -> str:
-    kind = "digit" if re.search(r"\d", word) else "capital" if word[:1].isupper() else "plain"
-    return f"<{kind} {word[-2:].lower() if kind == 'plain' else ''}>"
 
 
 class StructureModel:
@@ -46,7 +41,7 @@ class StructureModel:
         )
         # A word of a shape that was never seen may have any tag.
         anything = {
-            p.label: replace(p, rows=((_shape(""),),), weight=1 / self._words.total())
+            p.label: replace(p, rows=((word_shape(""),),), weight=1 / self._words.total())
             for p in grammar.productions
             if not p.children
         }
@@ -59,7 +54,7 @@ class StructureModel:
 
     def _word_class(self, word: str) -> str:
         known = (form for form in (word, word.lower()) if self._words[form] > _RARE)
-        return next(known, _shape(word))
+        return next(known, word_shape(word))
 
     def _attachment_scores(self, words: Sentence) -> Floats:
         """[head, dependent]: log Pr(dependent | head, side) - log Pr(dependent)."""
@@ -77,7 +72,7 @@ class StructureModel:
         """The likeliest trees with their log probabilities. Their leaves are word classes."""
         vocabulary = self._parser.tables.vocabularies[0]
         classes = (self._word_class(unescape_moses(word)) for word in sentence)
-        words = [word if word in vocabulary else _shape("") for word in classes]
+        words = [word if word in vocabulary else word_shape("") for word in classes]
         axioms = self._parser.axioms([words])
         axioms["state"] = axioms["starts"]
         states = States(HEADS, self._attachment_scores(words))

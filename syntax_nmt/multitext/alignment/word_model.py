@@ -18,6 +18,7 @@ from rapidfuzz.process import cpdist
 from syntax_nmt.multitext.alignment import agreement
 from syntax_nmt.multitext.alignment.agreement import PAIR_COUNTS, WORD_COUNTS, Bitext, Parameters
 from syntax_nmt.multitext.alignment.hmm import MAX_JUMP, Singles
+from syntax_nmt.multitext.casing import capitals_of, lower
 from syntax_nmt.multitext.chart.hashing import pack, pair_table, unpack
 from syntax_nmt.multitext.chart.records import Records
 from syntax_nmt.multitext.grammars.grammar import Sentence
@@ -31,6 +32,9 @@ HMM_ITERATIONS = 5
 STEM_LETTERS = 4
 COGNATE_COUNT = 0.5  # what the same spelling is worth, in occurrences
 LINK_THRESHOLD = 0.5
+# Only one direction can find the second of two words that translate one. So beside a sure link, a
+# word that has no other needs less.
+_SURE, _BESIDE = 0.9, 0.4
 # The HMM is cubic in the length, so a longer pair is cut into pieces of equal shares.
 PIECE_WORDS = 400
 _CHUNK_CELLS = 1 << 20
@@ -48,7 +52,8 @@ class _Side:
     @classmethod
     def of(cls, sentences: Sequence[Sentence]) -> "_Side":
         tokens = Vocabulary(chain.from_iterable(sentences))
-        folded = [unescape_moses(token).casefold() for token in tokens.words]
+        capitals = capitals_of(chain.from_iterable(sentences))
+        folded = [lower(unescape_moses(token), capitals).casefold() for token in tokens.words]
         words = Vocabulary(folded[1:])
         ids = words.encode(folded)[tokens.encode(chain.from_iterable(sentences))]
         stems = [word[:STEM_LETTERS] for word in words.words]
@@ -159,6 +164,16 @@ def _train(sides: tuple[_Side, _Side], bitext: Bitext, workers: Workers) -> Para
     return estimator.parameters(links, jumps)
 
 
+def _likely(probabilities: Singles) -> np.ndarray:
+    links, is_sure = probabilities > LINK_THRESHOLD, probabilities > _SURE
+    beside = np.zeros_like(links)
+    for turn in (np.asarray, np.transpose):
+        is_free = ~turn(links).any(axis=1, keepdims=True)
+        turn(beside)[1:] |= turn(is_sure)[:-1] & is_free[1:]
+        turn(beside)[:-1] |= turn(is_sure)[1:] & is_free[:-1]
+    return links | beside & (probabilities > _BESIDE)
+
+
 class WordModel:
     """A model of the bitext that it is trained on. Sentence pairs are named by their number."""
 
@@ -191,6 +206,6 @@ class WordModel:
         """The likely links of a pair of any length, by this model alone."""
         links: list[Link] = []
         for piece in range(*self._first_piece[number : number + 2]):
-            likely = np.argwhere(self._posteriors(piece) > LINK_THRESHOLD) + self._corners[piece]
+            likely = np.argwhere(_likely(self._posteriors(piece))) + self._corners[piece]
             links += map(tuple, likely.tolist())
         return links

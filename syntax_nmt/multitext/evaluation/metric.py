@@ -1,15 +1,13 @@
 """What all metrics share: tokenisation, several references, empty lines and the signature."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import read_lines
 from syntax_nmt.multitext.grammars.grammar import Sentence
 from syntax_nmt.multitext.grammars.tables import Floats
 from syntax_nmt.multitext.texts import check_parallel
@@ -28,9 +26,9 @@ def tokenize(line: str) -> Sentence:
     return words
 
 
-def read_tokenized(path: str | Path) -> Iterator[Sentence]:
-    """Raw text, split as it would be for scoring."""
-    return (_tokenizer(normalize(line)).split() for line in read_lines(path))
+def split_raw(line: str) -> Sentence:
+    """Raw text of any length, split as it would be for scoring."""
+    return _tokenizer(normalize(line)).split()
 
 
 class Metric(ABC):

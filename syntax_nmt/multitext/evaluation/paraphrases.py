@@ -3,6 +3,7 @@
 import hashlib
 import math
 
+from syntax_nmt.errors import InputError
 from syntax_nmt.multitext.chart.records import Beam
 from syntax_nmt.multitext.evaluation.metric import Metric, tokenize
 from syntax_nmt.multitext.model import Model
@@ -22,10 +23,14 @@ class ParaphraseMetric(Metric):
     name = "paraphrase"
 
     def __init__(self, model: Model, beam: int = DEFAULT_BEAM) -> None:
+        if model.grammar:
+            raise InputError(
+                "this model holds a written grammar. Score with its file and --grammar."
+            )
         tables = model.tables if model.paraphrases else normalized(with_copies(model.tables))
         self._model, self._parser, self._beam = model, Parser(tables), Beam(beam)
         digest = hashlib.sha256(model.tables.log_weights.tobytes()).hexdigest()[:8]
-        case = "lc" if model.lowercase else "mixed"
+        case = "lc" if model.capitals else "mixed"
         self.settings = f"case:{case}|tok:13a|model:{digest}|beam:{beam}"
 
     def compare(self, reference: str, output: str) -> float:

@@ -63,6 +63,42 @@ def viterbi(forest: Forest) -> Derivation | None:
     return Derivation(float(values[forest.root]), productions)
 
 
+@kernel
+def _through_edges(edges: Records, values: Floats, chosen: Ints, count: int) -> tuple:
+    root = len(values) - 2
+    outside, above = np.full(len(values), -np.inf), np.full(len(values), NONE, np.int32)
+    outside[root], merits = 0, np.empty(len(edges))
+    for number in range(len(edges) - 1, -1, -1):
+        edge = edges[number]
+        merit = outside[edge.head] + edge.weight + values[edge.first] + values[edge.second]
+        for child in (edge.first, edge.second):
+            if child != NONE and merit - values[child] > outside[child]:
+                outside[child], above[child] = merit - values[child], number
+        # An item's best edge gives the same derivation as the edge above it.
+        merits[number] = merit if chosen[edge.head] != number or edge.head == root else -np.inf
+    best = np.argsort(-merits)[:count]
+    best = best[merits[best] > -np.inf]
+    productions, bounds, taken = [np.int32(0)][:0], np.zeros(len(best) + 1, np.int32), chosen.copy()
+    for row, first in enumerate(best):
+        for is_undoing in (False, True):
+            number = first
+            while number != NONE:
+                head = edges[number].head
+                taken[head], number = chosen[head] if is_undoing else number, above[head]
+            if not is_undoing:
+                productions.extend(_follow(edges, taken, root))
+        bounds[row + 1] = len(productions)
+    return np.array(productions), bounds, merits[best]
+
+
+def best_through_edges(forest: Forest, count: int) -> tuple[Ints, Ints, Floats]:
+    """A quick and varied n-best list for a forest without loops: the best derivation that uses
+    each edge. Returns their productions end to end, where each starts, and their scores.
+    """
+    values = finite_values(forest, True)
+    return _through_edges(forest.edges, values, best_edges(forest.edges, values), count)
+
+
 class _Choices:
     """The edges of each item, from the best on, with how much each loses against the best."""
 

@@ -1,4 +1,4 @@
-"""How a trained bracketing grammar scores translations in one direction."""
+"""How a bracketing grammar scores translations, in a direction with no lexicalised grammar."""
 
 from dataclasses import replace
 
@@ -11,7 +11,6 @@ from syntax_nmt.multitext.translation.language_model import LanguageModel
 from syntax_nmt.multitext.translation.translator import COPIES, LANGUAGE_MODEL, Scoring
 
 OPTIONS = 20
-# Where tuning starts, and what a corpus too small to tune on keeps.
 DEFAULT_WEIGHTS = {
     "target_given_source": 1.0,
     "source_given_target": 0.5,

@@ -1,27 +1,31 @@
 """Translating with a written grammar, and from the best pieces where it has no full parse."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.multitext.chart.search import Brackets
+from syntax_nmt.multitext.chart.search import TooLarge
 from syntax_nmt.multitext.grammars.binarization import binarize
 from syntax_nmt.multitext.grammars.grammar import GAP, Grammar, Production, Sentence, is_helper
 from syntax_nmt.multitext.grammars.tables import NONE, UNKNOWN_WORD, tabulate
+from syntax_nmt.multitext.texts import Constituents
 from syntax_nmt.multitext.translation.language_model import LanguageModel
+from syntax_nmt.multitext.translation.lines import LONG_LINE, Translation
 from syntax_nmt.multitext.translation.translator import (
     COPIES,
     LANGUAGE_MODEL,
     Scoring,
-    Translation,
-    Translator,
+    TableTranslator,
 )
 
 # A beam must hold the items of all labels over a span.
 DEFAULT_BEAM = 200
+# A long line is parsed whole only within these limits, in words and inferences, to bound memory.
+_LONGEST_WHOLE, _LONG_LINE_LIMIT = 1000, 1 << 21
 # So low that fewer pieces beat any other gain. A word that passes through costs two pieces.
 _PIECE_WEIGHT = 1e-100
 _WEIGHTS = {"grammar": 1.0, LANGUAGE_MODEL: 1.0, COPIES: 2 * math.log(_PIECE_WEIGHT)}
@@ -68,7 +72,7 @@ class GrammarTranslator:
         self._language_model, self._beam = language_model, beam
         self._whole = self._translator(grammar, copies=False)
 
-    def _translator(self, grammar: Grammar, copies: bool) -> Translator:
+    def _translator(self, grammar: Grammar, copies: bool) -> TableTranslator:
         tables = tabulate(grammar)
         scoring = Scoring(
             tables,
@@ -78,14 +82,19 @@ class GrammarTranslator:
             self._language_model,
             copy_label=int(tables.parents[-1]) if copies else NONE,
         )
-        return Translator(scoring, _WEIGHTS, self._beam)
+        return TableTranslator(scoring, _WEIGHTS, self._beam)
 
     @cached_property
-    def _piecewise(self) -> Translator:
+    def _piecewise(self) -> TableTranslator:
         return self._translator(with_glue(self._grammar, self._source, self._target), copies=True)
 
     def translate(
-        self, words: Sentence, count: int = 1, brackets: Brackets | None = None
+        self, words: Sentence, count: int = 1, tree: Constituents | None = None
     ) -> list[Translation]:
-        whole = self._whole.translate(words, count, brackets)
-        return whole or self._piecewise.translate(words, count, brackets)
+        whole = []
+        if len(words) <= LONG_LINE:
+            whole = self._whole.translate(words, count, tree)
+        elif len(words) <= _LONGEST_WHOLE:
+            with suppress(TooLarge):
+                whole = self._whole.translate_stretch(words, count, tree, limit=_LONG_LINE_LIMIT)
+        return whole or self._piecewise.translate(words, count, tree)

@@ -1,9 +1,8 @@
-"""Translation by parsing: Scan the input, Load the output, Compose, linearise."""
+"""Translating with a table of productions: Scan the input, Load the output, Compose, linearise."""
 
-from bisect import bisect
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import islice, pairwise
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,20 +11,18 @@ from syntax_nmt.multitext.chart.ngrams import score_phrases
 from syntax_nmt.multitext.chart.records import UNLIMITED, Beam, Records
 from syntax_nmt.multitext.chart.rules import index_rules
 from syntax_nmt.multitext.chart.scanning import index_terminals, make_axioms, scan
-from syntax_nmt.multitext.chart.search import Brackets, check_lengths, search
-from syntax_nmt.multitext.chart.states import NGRAMS, STATELESS, States
+from syntax_nmt.multitext.chart.search import MAX_INFERENCES, Brackets, search
+from syntax_nmt.multitext.chart.states import States
 from syntax_nmt.multitext.grammars.grammar import Production, Sentence, split_row
 from syntax_nmt.multitext.grammars.tables import INVERTED, NONE, ROWS, Floats, Ints, Tables
-from syntax_nmt.multitext.multitree import Multitree
 from syntax_nmt.multitext.parser import build_multitree
-from syntax_nmt.multitext.semirings import Derivation, k_best, viterbi
+from syntax_nmt.multitext.semirings import Derivation
+from syntax_nmt.multitext.texts import Constituents
 from syntax_nmt.multitext.translation.language_model import LanguageModel
+from syntax_nmt.multitext.translation.lines import Translation, Translator, different
 
 DEFAULT_BEAM = 20
 LANGUAGE_MODEL, COPIES = "language_model", "copies"
-# Many derivations say the same. An n-best list looks through this many for each of its entries.
-_DERIVATIONS_PER_ENTRY = 20
-_LONG_LINE, _STRETCH = 120, 40  # words
 
 Weights = Mapping[str, float]
 
@@ -43,67 +40,25 @@ class Scoring:
     options: int = UNLIMITED  # how many terminal productions are tried for the same words
 
 
-@dataclass(frozen=True)
-class Translation:
-    words: Sentence
-    score: float
-    source: Sentence = field(repr=False)
-    derivation: Derivation = field(repr=False)
-    scoring: Scoring = field(repr=False)
+class TableTranslator(Translator):
+    """No phrase or swap crosses a bracket of a tree that it is given."""
 
-    def multitree(self) -> Multitree:
-        return build_multitree(self.derivation, self._production)
-
-    def _production(self, number: int) -> Production:
-        tables = self.scoring.tables
-        if number < len(tables.parents):
-            return tables.production(number)
-        word = self.source[number - len(tables.parents)]
-        return Production(tables.labels[self.scoring.copy_label], (), ((word,),) * tables.dimension)
-
-    def features(self) -> dict[str, float]:
-        """What the weights were multiplied by to give the score."""
-        scoring, productions = self.scoring, self.derivation.productions
-        own = productions[productions < len(scoring.tables.parents)]
-        values = {name: float(column[own].sum()) for name, column in scoring.features.items()}
-        values[COPIES] = len(productions) - len(own)
-        if scoring.language_model:
-            values[LANGUAGE_MODEL] = float(scoring.language_model.score([self.words])[0])
-        return values
-
-
-def _in_stretches(words: Sentence, tree: Brackets | None) -> Brackets:
-    """Brackets that keep the stretches of a long line in order, so that it takes linear time.
-
-    A stretch ends at its last punctuation mark. What a tree brackets within a stretch stays.
-    """
-    cuts = [0]
-    while len(words) - cuts[-1] > _STRETCH:
-        ends = range(cuts[-1] + _STRETCH, cuts[-1] + _STRETCH // 4, -1)
-        cuts.append(next((end for end in ends if not words[end - 1][-1].isalnum()), ends[0]))
-    inner = [
-        (a, b) for a, b in (tree.spans if tree else ()) if bisect(cuts, a) == bisect(cuts, b - 1)
-    ]
-    return Brackets([*pairwise([*cuts, len(words)]), *((0, cut) for cut in cuts), *inner])
-
-
-class Translator:
     def __init__(self, scoring: Scoring, weights: Weights, beam: int = DEFAULT_BEAM) -> None:
+        super().__init__(scoring.language_model)
         self._scoring, self._weights, self._beam = scoring, weights, Beam(beam)
         tables, model = scoring.tables, scoring.language_model
         scores = np.where(np.isfinite(tables.log_weights), 0.0, -np.inf)
         for name, column in scoring.features.items():
             scores += weights[name] * column
 
-        self._states, states = STATELESS, None
+        states = None
         if model is not None:
             if tables.has_gaps([scoring.target]):
                 raise InputError(
                     "a language model cannot score discontinuous constituents, and this grammar "
                     "has some in its output. Translate without the language model."
                 )
-            weight = float(weights[LANGUAGE_MODEL])
-            self._states = States(NGRAMS, ngrams=model.compiled, ngram_weight=weight)
+            self._states = self._states._replace(ngram_weight=float(weights[LANGUAGE_MODEL]))
             ids = model.vocabulary.encode(tables.vocabularies[scoring.target].words)
             phrases = np.append(ids, np.int32(NONE))[tables.phrases[scoring.target]]
             inner_scores, states = self._score_words(phrases)
@@ -137,36 +92,37 @@ class Translator:
             copies["score"] += scores
         return np.concatenate([axioms, copies], dtype=axioms.dtype)
 
-    def translate(
-        self, words: Sentence, count: int = 1, brackets: Brackets | None = None
+    def translate_stretch(
+        self,
+        words: Sentence,
+        count: int,
+        tree: Constituents | None,
+        states: States | None = None,
+        limit: int = MAX_INFERENCES,
     ) -> list[Translation]:
-        """Up to `count` different translations, the best first; none if there is no parse."""
-        check_lengths([len(words)])
-        if len(words) > _LONG_LINE and self._scoring.copy_label != NONE:
-            brackets = _in_stretches(words, brackets)
+        def spell(derivation: Derivation) -> Translation:
+            multitree = partial(build_multitree, derivation, partial(self._production, words))
+            return Translation(
+                list(self._linearize(derivation, words)), derivation.score, multitree
+            )
+
         forest = search(
             self._axioms(words),
             self._rules,
             [len(words)],
             self._beam,
-            states=self._states,
-            brackets=brackets,
+            states=states or self._states,
+            brackets=Brackets(tree.phrases) if tree else None,
+            limit=limit,
         )
-        derivations: Iterator[Derivation] = (
-            islice(k_best(forest), count * _DERIVATIONS_PER_ENTRY)
-            if count > 1
-            else filter(None, [viterbi(forest)])
-        )
-        found: dict[tuple[str, ...], Translation] = {}
-        for derivation in derivations:
-            output = self._linearize(derivation, words)
-            if output not in found:
-                found[output] = Translation(
-                    list(output), derivation.score, words, derivation, self._scoring
-                )
-            if len(found) == count:
-                break
-        return list(found.values())
+        return different(forest, count, spell)
+
+    def _production(self, source: Sentence, number: int) -> Production:
+        tables = self._scoring.tables
+        if number < len(tables.parents):
+            return tables.production(number)
+        rows = ((source[number - len(tables.parents)],),) * tables.dimension
+        return Production(tables.labels[self._scoring.copy_label], (), rows)
 
     def _linearize(self, derivation: Derivation, source: Sentence) -> tuple[str, ...]:
         tables, target = self._scoring.tables, self._scoring.target

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ from syntax_nmt.errors import InputError
 from syntax_nmt.files import display_name, read_lines
 from syntax_nmt.multitext.chart.records import Beam
 from syntax_nmt.multitext.grammars.grammar import Sentence
+from syntax_nmt.multitext.grammars.tables import Vocabulary
 from syntax_nmt.multitext.model import Model
 from syntax_nmt.multitext.parser import Parser
 from syntax_nmt.multitext.training.em import log_probability
-from syntax_nmt.multitext.translation.tuning import BleuCounter, Lists
+from syntax_nmt.multitext.translation.bleu import STATISTICS, bleu, count_matches
 from syntax_nmt.multitext.workers import EVERY_CORE, Workers
 from syntax_nmt.text.normalize import normalize
 
@@ -59,20 +61,25 @@ def read_nbest(path: str | Path, sentences: int) -> list[list[Candidate]]:
 
 class Reranker:
     def __init__(self, model: Model, source: int = 0, workers: Workers = EVERY_CORE) -> None:
-        self._model, self._workers = model, workers
-        self._parser = Parser(model.tables, [source, 1 - source])
+        self._model, self._sides, self._workers = model, [source, 1 - source], workers
+        self._parser = Parser(model.tables, self._sides)
 
-    def _score(self, task: tuple[Sentence, list[Candidate]]) -> list[Candidate]:
-        source, candidates = task
+    def scores(self, source: Sentence, candidates: Sequence[Sentence]) -> list[float]:
+        """Each candidate's log probability together with the source, in bits per word of both."""
         scores = []
         for candidate in candidates:
-            texts = [self._model.prepare(words) for words in (source, candidate.text.split())]
+            texts = list(map(self._model.prepare, (source, candidate), self._sides))
             words = max(sum(map(len, texts)), 1)
             scores.append(log_probability(self._parser, texts, _BEAM) / words / math.log(2))
         # A candidate with no parse ranks a bit below the worst that has one.
         worst = min(filter(math.isfinite, scores), default=0.0) - 1
+        return [max(score, worst) for score in scores]
+
+    def _score(self, task: tuple[Sentence, list[Candidate]]) -> list[Candidate]:
+        source, candidates = task
+        scores = self.scores(source, [candidate.text.split() for candidate in candidates])
         return [
-            Candidate(candidate.text, candidate.system_score, max(score, worst))
+            Candidate(candidate.text, candidate.system_score, score)
             for candidate, score in zip(candidates, scores, strict=True)
         ]
 
@@ -90,11 +97,12 @@ def tune_weight(lists: Sequence[Sequence[Candidate]], references: Sequence[Sente
     """The weight of the parser's score that gives the best BLEU; the lowest, if several do."""
     if not lists:
         raise InputError("the development set is empty, so there is nothing to tune on.")
-    counters = (BleuCounter(" ".join(words)) for words in references)
-    pooled = Lists.of(
-        [
-            [((c.system_score, c.parser_score), count(c.text)) for c in candidates]
-            for candidates, count in zip(lists, counters, strict=True)
-        ]
-    )
-    return float(max(_WEIGHTS, key=lambda weight: pooled.bleu(pooled.features @ (1, weight))))
+    totals = np.zeros((len(_WEIGHTS), STATISTICS))
+    for candidates, reference in zip(lists, references, strict=True):
+        wanted = [word.lower() for word in reference]
+        known, outputs = Vocabulary(wanted), [c.text.lower().split() for c in candidates]
+        bounds = np.cumsum([0, *map(len, outputs)])
+        counts = count_matches(known.encode(chain(*outputs)), bounds, known.encode(wanted))
+        system, parser = np.array([(c.system_score, c.parser_score) for c in candidates]).T
+        totals += counts[(system + _WEIGHTS[:, None] * parser).argmax(axis=1)]
+    return float(_WEIGHTS[np.argmax([bleu(total) for total in totals])])

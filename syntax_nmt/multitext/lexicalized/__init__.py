@@ -1,0 +1,1 @@
+"""The labelled, lexicalised grammar with which a trained model translates."""
