@@ -68,6 +68,7 @@ class SyntaxModelConfig(FairseqDataclass):
     state_fingerprint: str = option("", "their encoder; the task sets it")
     dropout: float = option(0.3, "dropout rate")
     word_dropout: float = option(0.0, "the share of input tokens that training reads as <unk>")
+    stand_ins: float = option(0.0, "the share of raw pairs that teach protected items and terms")
     encoder_embed_dim: int = option(512, "width of the source embeddings")
     decoder_embed_dim: int = option(512, "width of the target embeddings")
     share_decoder_input_output_embed: bool = option(False, "tie the output layer to the embeddings")
