@@ -68,10 +68,10 @@ class Spelling:
 
     def loosenings(self) -> Iterator["Spelling"]:
         """This spelling, then two that forgive more and so place fewer boundaries exactly."""
-        yield self
-        unescaped = self._rewritten(_ESCAPE, _spell_escape)
         # A split between two accents of one letter has kept them from their canonical order.
-        unescaped = Spelling(unicodedata.normalize("NFD", unescaped.text), unescaped.ends)
+        ordered = Spelling(unicodedata.normalize("NFD", self.text), self.ends)
+        yield ordered
+        unescaped = ordered._rewritten(_ESCAPE, _spell_escape)
         yield unescaped
         yield unescaped._rewritten(_RUN, lambda match: match[1])
 
