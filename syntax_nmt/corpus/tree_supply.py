@@ -84,7 +84,7 @@ def _source_parser(splits: Sequence[Split], options: Options) -> str | None:
             f"{bare[0]} has no .trees or .conllu file, though other splits have, and trees of two "
             f"parsers would be mixed. Add its trees, or name a parser with --parser. {_WITHOUT}"
         )
-    if options.like and any(options.like.glob("*.idx")):
+    if options.like:
         return _parser_of(options.like, options.source_lang)
     try:
         name = store.default_parser(options.source_lang)
@@ -95,8 +95,13 @@ def _source_parser(splits: Sequence[Split], options: Options) -> str | None:
 
 
 def _parser_of(directory: Path, language: str) -> str | None:
-    """The parser that made a data directory's trees; None if it has no trees."""
-    origin = training_origin(directory, language)
+    """The parser that made the trees of a data directory or a model; None if it has no trees."""
+    if any(directory.glob("*.idx")):
+        origin = training_origin(directory, language)
+    else:
+        from syntax_nmt.inference import folder  # fairseq takes seconds to import
+
+        origin = folder.load(directory).origin
     if origin is None:
         return None
     if origin.kind != "parser":

@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 
 from syntax_nmt.cli import main
+from syntax_nmt.data.graph_file import GraphFile
 from syntax_nmt.text.pipeline import Pipeline
 from tests.corpus.test_preprocess import INPUTS, contents, preprocess, sentences, write_case
+from tests.released.outlines import restore
 
 CASES = (INPUTS / "round_trip.jsonl").read_bytes().splitlines()
 LINES = [json.loads(case)["line"] for case in CASES]
@@ -118,3 +120,14 @@ def test_overwrite_lines_give_the_ids_of_fairseq(text, fairseq_preprocess):
     fairseq_preprocess("", "stock", *given)
     for name in ("train.en-vi.en.bin", "valid.en-vi.vi.bin"):
         assert contents("data")[name] == contents("stock")[name]
+
+
+def test_like_a_model_folder_of_the_last_release(text, tmp_path):
+    model = restore(tmp_path / "released") / "model"
+    Path("test.en.trees").unlink()
+    for language in ("en", "vi"):
+        Path(f"test.{language}").write_text("The boy sang.\n")
+    assert preprocess(f"--like {model}", splits="--testpref test") == 0
+    assert contents("data")["dict.vi.txt"] == (model / "dict.vi.txt").read_bytes()
+    assert GraphFile("data/test.en-vi.en").origin.name == str(model / "parser")
+    assert Pipeline.load("data").moses
