@@ -5,7 +5,7 @@ python -m benchmarks.multitext source_model TRAIN_TREES DEV_TREES
 python -m benchmarks.multitext biparsing SRC TGT [--trees TREES] [--model MODEL]
 python -m benchmarks.multitext alignment SRC TGT GOLD
 python -m benchmarks.multitext corpus SRC TGT [--trees TREES]
-python -m benchmarks.multitext translation MODEL DEV_SRC DEV_REF TEST_SRC TEST_REF [--trees TREES]
+python -m benchmarks.multitext translation MODEL SRC REF [--trees TREES] [--baseline OUTPUT]
 
 Rates are per second of CPU time on one thread, with the kernels already compiled.
 """
@@ -14,42 +14,37 @@ import argparse
 import importlib.util
 import inspect
 import math
-import re
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 import nltk
 import numpy as np
-import sacrebleu
 
 from benchmarks.measure import Cost
 from syntax_nmt.files import read_lines
 from syntax_nmt.multitext.alignment.aligner import Aligner
 from syntax_nmt.multitext.alignment.biparser import DEFAULT_BEAM, biparse
+from syntax_nmt.multitext.alignment.gold import Gold, error_rate, read_gold
 from syntax_nmt.multitext.alignment.structure_model import StructureModel
 from syntax_nmt.multitext.alignment.word_model import WordModel
 from syntax_nmt.multitext.chart.records import Beam
 from syntax_nmt.multitext.chart.search import Brackets
 from syntax_nmt.multitext.grammars.estimation import as_multitree, estimate_grammar
 from syntax_nmt.multitext.grammars.grammar import Grammar, Sentence
-from syntax_nmt.multitext.grammars.tables import NONE
-from syntax_nmt.multitext.grammars.transduction import RULE_COUNT
-from syntax_nmt.multitext.model import Model, load_model
+from syntax_nmt.multitext.model import load_model
 from syntax_nmt.multitext.multitree import Link
 from syntax_nmt.multitext.parser import Parser
 from syntax_nmt.multitext.semirings import best_score, expected_counts, viterbi
 from syntax_nmt.multitext.texts import read_constituents, read_multitext
 from syntax_nmt.multitext.trainer import Recipe
-from syntax_nmt.multitext.translation.translator import Translator
-from syntax_nmt.multitext.translation.tuning import tune
 from syntax_nmt.multitext.workers import Workers
 from syntax_nmt.parsing.evalb import bracket_score
 from syntax_nmt.parsing.spans import Bracketing
+from syntax_nmt.reports.compare import compare
 from syntax_nmt.trees.brackets import format_tree, read_trees
 from syntax_nmt.trees.cleaning import clean
 from syntax_nmt.trees.tree import Tree
@@ -141,7 +136,9 @@ def biparsing(source: str, target: str, trees: str | None = None, model: str | N
         parser = Parser(loaded.tables)
 
         def forest(n: int, beam: Beam) -> Any:
-            return parser.parse([loaded.prepare(text[n]) for text in texts], beam).forest
+            return parser.parse(
+                [loaded.prepare(texts[side][n], side) for side in (0, 1)], beam
+            ).forest
 
         report(
             "trained grammar, with inside-outside",
@@ -149,17 +146,6 @@ def biparsing(source: str, target: str, trees: str | None = None, model: str | N
             lambda *task: best_score(forest(*task)),
             Recipe.beam,
         )
-
-
-def error_rate(found: Sequence[list[Link]], gold: Sequence[str]) -> float:
-    """Och and Ney (2003). Gold links count from 1: i-j is sure, ipj possible."""
-    hits = total = 0
-    for links, line in zip(found, gold, strict=True):
-        marked = {(int(i) - 1, int(j) - 1): k for i, k, j in re.findall(r"(\d+)([-p])(\d+)", line)}
-        sure = {link for link, kind in marked.items() if kind == "-"}
-        hits += len(sure & set(links)) + len(marked.keys() & set(links))
-        total += len(links) + len(sure)
-    return 100 * (1 - hits / total)
 
 
 def eflomal_links(source: str, target: str) -> list[list[Link]]:
@@ -177,17 +163,18 @@ def eflomal_links(source: str, target: str) -> list[list[Link]]:
 
 def alignment(source: str, target: str, gold: str) -> None:
     """Alignment error rate, trained on these pairs alone. Settings were chosen on every third."""
-    marked = list(read_lines(gold))
-    aligner = Aligner(*read_multitext([source, target]), workers=ONE_THREAD)
+    texts = read_multitext([source, target])
+    marked, found = read_gold(gold, texts), list(Aligner(*texts, workers=ONE_THREAD))
     systems = {
-        "parser": [found.links for found in aligner],
-        "word model alone": [aligner.word_model.links(n) for n in range(len(marked))],
+        "align": [own.links for own in found],
+        "its multitrees": [own.parse.links() if own.parse else own.links for own in found],
     }
     if importlib.util.find_spec("eflomal"):
         systems["eflomal"] = eflomal_links(source, target)
     for name, links in systems.items():
-        rest = error_rate(links[1::3] + links[2::3], marked[1::3] + marked[2::3])
-        print(f"{name}: {error_rate(links, marked):.1f} on all, {rest:.1f} on the other two thirds")
+        counts = np.array(list(map(Gold.compare, marked, links)))
+        whole, rest = error_rate(counts.sum(0)), error_rate(counts.sum(0) - counts[::3].sum(0))
+        print(f"{name}: {whole:.2f} on all, {rest:.2f} on the other two thirds")
 
 
 def corpus(source: str, target: str, trees: str | None = None) -> None:
@@ -199,42 +186,27 @@ def corpus(source: str, target: str, trees: str | None = None) -> None:
     print(cost)
 
 
-def word_for_word(model: Model) -> Callable[[Sentence], Sentence]:
-    """Each word's likeliest terminal production, in the order of the source."""
-    (reads, writes), (sources, targets) = model.tables.phrases, model.tables.vocabularies
-    rows = np.flatnonzero((reads[:, 0] != NONE) & (reads[:, 1] == NONE) & (writes[:, 0] != NONE))
-    rows = rows[np.argsort(model.tables.log_weights[RULE_COUNT + rows])]
-    best = {sources.words[reads[row, 0]]: targets.decode(writes[row]) for row in rows}
-    return lambda words: [said for word in words for said in best.get(word, [word])]
-
-
 def translation(
-    model: str, dev_src: str, dev_ref: str, test_src: str, test_ref: str, trees: str | None = None
+    model: str, source: str, reference: str, trees: str | None = None, baseline: str | None = None
 ) -> None:
-    """Lower-cased BLEU and speed. The run without a language model is tuned anew."""
-    loaded = load_model(model)
-    dev = [list(map(loaded.prepare, text[::5])) for text in read_multitext([dev_src, dev_ref])]
-    sources, references = read_multitext([test_src, test_ref])
-    constituents = trees and read_constituents(trees, test_src, sources)
-    sources = list(map(loaded.prepare, sources))
-
-    plain = replace(loaded.scoring(0), language_model=None)
-    weights = tune(plain, loaded.directions[0].weights, list(zip(*dev, strict=True)), ONE_THREAD)
-    full, without, by_word = loaded.translator(), Translator(plain, weights), word_for_word(loaded)
-    systems = {
-        "word for word": lambda n: by_word(sources[n]),
-        "no language model": lambda n: without.translate(sources[n])[0].words,
-        "full": lambda n: full.translate(sources[n])[0].words,
-    }
-    if constituents:
-        systems["full, under trees"] = lambda n: (
-            full.translate(sources[n], 1, Brackets(constituents[n].phrases))[0].words
-        )
-    metric = sacrebleu.BLEU(lowercase=True, tokenize="none", force=True)
-    for name, translate in systems.items():
-        outputs, rate = timed(translate, range(len(sources)))
-        bleu = metric.corpus_score([*map(" ".join, outputs)], [[*map(" ".join, references)]])
-        print(f"{name}: {bleu.score:.1f} BLEU, {rate:,.0f} sentences/s")
+    """Lower-cased BLEU and speed. Each system is tested against the one before it."""
+    translator = load_model(model, [0]).translator()
+    sources, references = read_multitext([source, reference])
+    readings: dict[str, Any] = {"without trees": [None] * len(sources)}
+    if trees:
+        readings["with trees"] = read_constituents(trees, source, sources)
+    systems = {"baseline": list(read_lines(baseline))} if baseline else {}
+    for name, given in readings.items():
+        tasks = list(zip(sources, given, strict=True))
+        found, rate = timed(lambda task: translator.translate(task[0], 1, task[1]), tasks)
+        systems[name] = [" ".join(best[0].words) if best else "" for best in found]
+        print(f"{name}: {rate:,.0f} sentences/s")
+    for names in list(pairwise(systems)) or [tuple(systems)]:
+        runs = {name: [systems[name]] for name in names}
+        results = compare([list(map(" ".join, references))], runs, tokenizer="none").systems
+        for name in names:
+            bleu, chrf = results[name]["BLEU-lc"], results[name]["chrF"]
+            print(f"{name}: BLEU {bleu.score:.2f}, p = {bleu.p_value}; chrF {chrf.score:.2f}")
 
 
 def dispatch(*benchmarks: Callable[..., None]) -> None:

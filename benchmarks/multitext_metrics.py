@@ -1,6 +1,6 @@
 """Evaluation by parsing: speed, and agreement with experts beside BLEU, chrF and TER.
 
-python -m benchmarks.multitext_metrics metric MQM_TSV [--model MODEL]
+python -m benchmarks.multitext_metrics metric MQM_TSV [--model MODEL] [--parser NAME_OR_DIR]
 python -m benchmarks.multitext_metrics exactness MQM_TSV
 python -m benchmarks.multitext_metrics catalogue TREEBANK
 """
@@ -24,6 +24,7 @@ from syntax_nmt.multitext.evaluation.edit_distance import (
     inversion_distance,
     substitution_costs,
 )
+from syntax_nmt.multitext.evaluation.graded import GradedMetric
 from syntax_nmt.multitext.evaluation.metric import tokenize
 from syntax_nmt.multitext.evaluation.paraphrases import ParaphraseMetric
 from syntax_nmt.multitext.grammars.estimation import as_multitree
@@ -63,9 +64,9 @@ def agreement(scores: dict[str, list[float]], rows: list[dict[str, str]]) -> Non
         print(f"  less chrF {interval(taus - within['chrF'])}")
 
 
-def metric(mqm_tsv: str, model: str | None = None) -> None:
+def metric(mqm_tsv: str, model: str | None = None, parser: str | None = None) -> None:
     """Agreement with the experts against ref-B, and speed."""
-    rows = read_rows(mqm_tsv)
+    rows = sorted(read_rows(mqm_tsv), key=lambda row: row["seg_id"])
     pairs = [(row["hypothesis"], [row["ref-B"]]) for row in rows]
     bleu, chrf, ter = sacrebleu.BLEU(effective_order=True), sacrebleu.CHRF(), sacrebleu.TER()
     metrics = {
@@ -80,11 +81,19 @@ def metric(mqm_tsv: str, model: str | None = None) -> None:
     }
     if model:
         metrics["paraphrase"] = ParaphraseMetric(load_model(model)).sentence_score
+    if parser:
+        from syntax_nmt.parsing.parser import Parser as TreeParser
+
+        lines = sorted({normalize(row["ref-B"]) for row in rows})
+        trees = dict(zip(lines, TreeParser.load(parser).parse_lines(lines), strict=True))
+        metrics["graded"] = GradedMetric(read_alternations(ENGLISH), trees).sentence_score
     scores = {}
     for name, score in metrics.items():
         scores[name], rate = timed(lambda pair, score=score: score(*pair), pairs)
         print(f"{name:12} {rate:9,.0f} sentences/s")
     agreement(scores, rows)
+    if parser:
+        print(f"alternations raise {np.greater(scores['graded'], scores['invEdit']).mean():.1%}")
 
 
 def exactness(mqm_tsv: str) -> None:

@@ -125,6 +125,25 @@ def test_the_english_catalogue(run, write, reference, tree, accepted, rejected):
     assert list(map(float, scores)) == [1] * len(accepted) + [0] * len(rejected)
 
 
+@pytest.mark.parametrize(("reference", "tree", "accepted", "rejected"), CASES)
+def test_the_graded_score_is_full_for_alternations_only(
+    run, write, reference, tree, accepted, rejected
+):
+    outputs = accepted + rejected
+    references, trees = write("r", *[reference] * len(outputs)), write("p", *[tree] * len(outputs))
+    command = ["score", "--ref", references, write("t", *outputs), "--sentence-level"]
+    graded, plain = (np.array(run(*command, *more), float) for more in (["--ref-trees", trees], []))
+    assert (graded == 1).tolist() == [True] * len(accepted) + [False] * len(rejected)
+    assert (graded >= plain).all()
+
+
+def test_the_graded_score_charges_other_edits_beside_an_alternation(run, write):
+    outputs = write("t", T1, T2, T1.replace("the man", "man"))
+    options = ["--ref-trees", write("p", *[TREE] * 3), "--grammar", "english", "--graded"]
+    scores = run("score", "--ref", write("r", R, R, R), outputs, *options, "--sentence-level")
+    assert list(map(float, scores)) == approx([1, 1 - 1 / 11, 1 - 1 / 12], abs=1e-6)
+
+
 def test_trees_of_other_sentences_are_refused(refusal, write):
     options = ["--grammar", "english", "--ref-trees", write("trees", TREE)]
     assert "r:1: the next tree" in refusal(

@@ -20,16 +20,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     either = parser.add_mutually_exclusive_group().add_argument
     either("--model", help="score by this grammar of paraphrases, not by inversion edit distance")
     either("--grammar", metavar="FILE", help="accept or reject by these alternations, or: english")
-    either("--exact", action="store_true", help="compute the edit distance without pruning")
+    add("--graded", action="store_true", help="edit distance, with a catalogue's alternations free")
+    add("--exact", action="store_true", help="compute the edit distance without pruning")
     add("--beam", type=positive, metavar="N", help="default: 120, and 30 with --model")
-    add("--ref-trees", action="append", metavar="FILE", help="for a catalogue; one for each --ref")
+    add("--ref-trees", action="append", metavar="FILE", help="one for each --ref; alone, grades")
     add("--parser", metavar="NAME_OR_DIR", help="parses the references if there are no trees")
     add_threads(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.exact or args.grammar:
-        check_unused(args, "with --exact or --grammar", "beam")
+    if args.model:
+        check_unused(args, "with --model", "graded", "exact", "ref_trees", "parser")
+    if args.grammar and not args.graded:
+        check_unused(args, "with --grammar, unless it is --graded", "exact", "beam")
+    if args.exact:
+        check_unused(args, "with --exact", "beam")
     if args.ref_trees:
         check_unused(args, "with --ref-trees", "parser")
 
@@ -51,22 +56,23 @@ def run(args: argparse.Namespace) -> None:
 def _metric(args: argparse.Namespace, references: list[list[str]]) -> "Metric":
     from syntax_nmt.multitext.evaluation import alternations
     from syntax_nmt.multitext.evaluation.edit_distance import InversionEditMetric
+    from syntax_nmt.multitext.evaluation.graded import GradedMetric
 
-    grammar = args.grammar and alternations.read_alternations(args.grammar)
-    if grammar and alternations.reads_trees(grammar):
-        return alternations.CatalogueMetric(grammar, _trees(args, references))
-    if args.ref_trees or args.parser:
-        raise InputError("--ref-trees and --parser are for a catalogue, such as --grammar english.")
-    if grammar:
+    beam = {"beam": args.beam} if args.beam or args.exact else {}
+    if args.model:
+        from syntax_nmt.multitext.evaluation.paraphrases import ParaphraseMetric
+        from syntax_nmt.multitext.model import load_model
+
+        return ParaphraseMetric(load_model(args.model, sources=()), **beam)
+    if not (args.grammar or args.graded or args.ref_trees or args.parser):
+        return InversionEditMetric(**beam)
+    grammar = alternations.read_alternations(args.grammar or alternations.ENGLISH)
+    if not alternations.reads_trees(grammar):
+        check_unused(args, "with a grammar that reads no trees", "graded", "ref_trees", "parser")
         return alternations.GrammarMetric(grammar)
-    beam = {"beam": args.beam} if args.beam else {}
-    if not args.model:
-        return InversionEditMetric(None) if args.exact else InversionEditMetric(**beam)
-
-    from syntax_nmt.multitext.evaluation.paraphrases import ParaphraseMetric
-    from syntax_nmt.multitext.model import load_model
-
-    return ParaphraseMetric(load_model(args.model, sources=()), **beam)
+    if args.grammar and not args.graded:
+        return alternations.CatalogueMetric(grammar, _trees(args, references))
+    return GradedMetric(grammar, _trees(args, references), **beam)
 
 
 def _trees(args: argparse.Namespace, references: list[list[str]]) -> "dict[str, Tree]":

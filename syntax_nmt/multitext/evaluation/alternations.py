@@ -49,7 +49,8 @@ def reads_trees(grammar: Grammar) -> bool:
     return any(re.match(r"\(\w", str(x)) for rule in grammar.productions for x in rule.rows[0])
 
 
-def _settings(grammar: Grammar) -> str:
+def describe(grammar: Grammar) -> str:
+    """Its part of a signature."""
     return f"grammar:{hashlib.sha256(format_grammar(grammar).encode()).hexdigest()[:8]}"
 
 
@@ -59,7 +60,7 @@ class GrammarMetric(Metric):
     name = "parsable"
 
     def __init__(self, grammar: Grammar) -> None:
-        self._parser, self.settings = Parser(grammar), f"case:mixed|tok:13a|{_settings(grammar)}"
+        self._parser, self.settings = Parser(grammar), f"case:mixed|tok:13a|{describe(grammar)}"
 
     def compare(self, reference: str, output: str) -> float:
         texts = [tokenize(reference), tokenize(output)]
@@ -79,39 +80,48 @@ def _production(label: str, children: tuple[str, ...], first: Row, second: Row) 
     return Production((label, label), tuple((name, name) for name in children), (first, second))
 
 
-def _linearize(node: Tree | str) -> Sentence:
+def linearize(node: Tree | str) -> Sentence:
     """The tree as `(TOP (NP (NNP Pat ) ) )`."""
     if isinstance(node, str):
         return [escape_penn(node)]
-    return [f"({node.label}", *(x for child in node.children for x in _linearize(child)), ")"]
+    return [f"({node.label}", *(x for child in node.children for x in linearize(child)), ")"]
 
 
-def _unchanged(tree: Tree) -> Iterator[Production]:
-    """The productions that say the same in both components."""
-    yield _production(_RUN, (_ANY,), (0,), (0,))
-    yield _production(_RUN, (_RUN, _ANY), (0, 1), (0, 1))
-    yield _production(_ANY, (_WORD,), (0,), (0,))
-    nodes = list(as_multitree(tree).nodes())
-    for label in (str(node.label[0]) for node in nodes):
-        yield _production(_ANY, (label,), (0,), (0,))
-        yield _production(label, (_RUN,), (f"({label}", 0, ")"), (0,))
-    tagged = [(str(n.label[0]), x) for n in nodes for x in n.rows[0] if isinstance(x, str)]
-    yield from _word_productions(tagged)
+def _tagged(node: Tree) -> list[tuple[str, str]]:
+    parts = ([(node.label, x)] if isinstance(x, str) else _tagged(x) for x in node.children)
+    return [pair for part in parts for pair in part]
 
 
-def _word_productions(tagged: list[tuple[str, str]]) -> Iterator[Production]:
-    """A word keeps its spelling, but for the capital that the start of a sentence gives it."""
+def capitalized(word: str) -> str:
+    return re.sub(r"\w", lambda letter: letter[0].upper(), word, count=1)
+
+
+def spellings(tree: Tree) -> Iterator[tuple[str, str]]:
+    """Each word inside a sentence, and at the start of one. Only the capital differs."""
+    tagged = _tagged(tree)
     first = next((n for n, (_, word) in enumerate(tagged) if any(map(str.isalnum, word))), None)
     has_capitals = first is not None and not tagged[first][1].islower()
     for position, (tag, leaf) in enumerate(tagged):
         word = normalize(leaf)
         keeps_case = position != first or tag.startswith("NNP") or _ALWAYS_CAPITAL.fullmatch(word)
-        inside = word if keeps_case else word.lower()
-        opening = re.sub(r"\w", lambda m: m[0].upper(), word, count=1) if has_capitals else word
-        label = f"={word.lower()}"
-        yield _production(_WORD, (label,), (0,), (0,))
-        for spelling in (_characters(inside), _characters(opening, starts_sentence=True)):
-            yield _production(label, (), (escape_penn(leaf),), tuple(spelling))
+        yield word if keeps_case else word.lower(), capitalized(word) if has_capitals else word
+
+
+def unchanged(tree: Tree, said: Sequence[Sequence[Row]]) -> list[Production]:
+    """The productions that say the same in both components, given the ways to say each word."""
+    found = [
+        _production(_RUN, (_ANY,), (0,), (0,)),
+        _production(_RUN, (_RUN, _ANY), (0, 1), (0, 1)),
+        _production(_ANY, (_WORD,), (0,), (0,)),
+    ]
+    for label in (str(node.label[0]) for node in as_multitree(tree).nodes()):
+        found.append(_production(_ANY, (label,), (0,), (0,)))
+        found.append(_production(label, (_RUN,), (f"({label}", 0, ")"), (0,)))
+    for leaf, rows in zip(tree.leaves(), said, strict=True):
+        label = f"={normalize(leaf).lower()}"
+        found.append(_production(_WORD, (label,), (0,), (0,)))
+        found += [_production(label, (), (escape_penn(leaf),), row) for row in rows]
+    return list(dict.fromkeys(found))
 
 
 def read_reference_trees(path: str, text_path: str, lines: Sequence[str]) -> dict[str, Tree]:
@@ -138,7 +148,7 @@ class CatalogueMetric(Metric):
 
     def __init__(self, catalogue: Grammar, trees: Mapping[str, Tree]) -> None:
         """`trees` has the tree of each reference, by its normalised text."""
-        self._trees, self.settings = trees, f"case:mixed|tok:chars|{_settings(catalogue)}"
+        self._trees, self.settings = trees, f"case:mixed|tok:chars|{describe(catalogue)}"
         spelt = (
             replace(production, rows=(production.rows[0], _spelt(production.rows[1])))
             for production in catalogue.productions
@@ -149,9 +159,13 @@ class CatalogueMetric(Metric):
         if output == reference:
             return 1.0
         tree = clean(self._trees[reference])
-        productions = (*self._catalogue.productions, *dict.fromkeys(_unchanged(tree)))
+        said = [
+            [tuple(_characters(inside)), tuple(_characters(opening, starts_sentence=True))]
+            for inside, opening in spellings(tree)
+        ]
+        productions = (*self._catalogue.productions, *unchanged(tree, said))
         parser = Parser(replace(self._catalogue, productions=productions))
-        texts = [_linearize(tree), _characters(output, starts_sentence=True)]
+        texts = [linearize(tree), _characters(output, starts_sentence=True)]
         return float(parser.parse(texts, EXACT).forest.has_parse)
 
 

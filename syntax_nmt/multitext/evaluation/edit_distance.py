@@ -124,5 +124,8 @@ class InversionEditMetric(Metric):
         self.settings = f"case:mixed|tok:13a|sub:chars|beam:{beam or 'none'}"
 
     def compare(self, reference: str, output: str) -> float:
-        costs = substitution_costs(tokenize(reference), tokenize(output))
+        return self.similarity(tokenize(reference), tokenize(output))
+
+    def similarity(self, reference: Sentence, output: Sentence) -> float:
+        costs = substitution_costs(reference, output)
         return max(1 - inversion_distance(costs, self._beam) / max(*costs.shape, 1), 0)

@@ -31,7 +31,7 @@ _FIRST_WEIGHTS = {
     Feature.LEXICAL_ONWARD: 0.35,
     Feature.LEXICAL_BACK: 0.6,
     Feature.RARITY: -0.4,
-    Feature.WORDS: 2.4,
+    Feature.WORDS: 2.2,
     Feature.UNLINKED_TARGET_WORDS: 0.3,
     Feature.JOIN_GIVEN_SOURCE: 0.3,
     Feature.DELETIONS: -0.2,

@@ -26,7 +26,7 @@ from syntax_nmt.multitext.lexicalized.productions import (
 )
 from syntax_nmt.multitext.training.lexical import LinkedPair, end_to_end
 
-RATE, EPOCHS = 0.1, 2
+_RATE = 0.2  # One pass at this rate does better than several at a lower one.
 _EXAMPLES = 64  # for each question, from one sentence pair at most
 _CHUNK = 12_000  # sentence pairs whose examples are in memory at once
 _QUESTIONS = ("PRODUCTION", "ORDER", "BRACKET", "WORD", "NEXT", "PREVIOUS")
@@ -152,6 +152,5 @@ def learn_weights(
             found = [_examples(facts, own) for facts, own in read_pairs if facts is not None]
             for rivals, parts in zip(choices, zip(*found, strict=True), strict=False):
                 examples = np.concatenate(parts)
-                for _ in range(EPOCHS if len(chunks) == 1 else 1):
-                    learn(state, rivals, examples, random.permutation(len(examples)), RATE)
+                learn(state, rivals, examples, random.permutation(len(examples)), _RATE)
     return [state[0].copy() for state in states]

@@ -24,12 +24,13 @@ from syntax_nmt.multitext.workers import Workers
 
 logger = logging.getLogger(__name__)
 
-ROUNDS = 5
+ROUNDS = 4
 # Fewer lines than this would tune the weights to noise.
 MIN_LINES = 100
 _LIST_SIZE, _DERIVATIONS = 60, 400
 # MIRA weighs scores against BLEU, so their scale matters. It gets the weights times this.
 SCALE = 0.15
+_DAMPING = 0.7
 _PROBABILITIES = Feature.LEXICAL_BACK + 1  # the first features are log probabilities
 
 
@@ -128,9 +129,11 @@ def tune(
         score = bleu(np.sum([own.statistics[0] for own in lists], axis=0))
         logger.info("tuning round %d starts from BLEU %.2f", round_, 100 * score)
         pool = [Lists.join([*pool, *lists])]
-        weights = optimize(pool[0], SCALE * weights)
+        found = optimize(pool[0], SCALE * weights)
         # The beam's margins are in the scale of the first weights.
-        weights *= np.abs(first[:_PROBABILITIES]).sum() / np.abs(weights[:_PROBABILITIES]).sum()
+        found *= np.abs(first[:_PROBABILITIES]).sum() / np.abs(found[:_PROBABILITIES]).sum()
+        # The lists say little about outputs far from them, so whole steps would overshoot.
+        weights = weights + (_DAMPING if round_ > 1 else 1) * (found - weights)
         readings = list(translator.readings)
         readings[reading] = replace(readings[reading], features=weights)
         translator.readings = tuple(readings)
