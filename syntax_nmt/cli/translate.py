@@ -37,9 +37,19 @@ def add_model_arguments(
     )
     parser.add_argument("--tokenized", action="store_true", help="the text is Moses-tokenised")
     parser.add_argument("--parser", metavar="NAME_OR_DIR", help="in place of the model's own")
+    parser.add_argument(
+        "--glossary", metavar="FILE", help="a source term, a tab and a target term on each line"
+    )
     parser.add_argument("--beam", type=int, default=5, help="(default: %(default)s)")
-    parser.add_argument("--lenpen", type=float, default=1.0, help="above 1 favours longer output")
+    parser.add_argument(
+        "--lenpen", type=float, help="above 1 favours longer output (default: the model's)"
+    )
     parser.add_argument("--no-split", action="store_true", help="translate each line in one piece")
+    parser.add_argument(
+        "--no-protect",
+        action="store_true",
+        help="give the model the text as it is, and search as fairseq-generate does",
+    )
     parser.add_argument(
         "--no-detokenize", action="store_true", help="write tokens as the corpus has them"
     )
@@ -59,11 +69,13 @@ def load_translator(args: argparse.Namespace) -> "Translator":
     return Translator.load(
         args.model,
         parser=args.parser,
+        glossary=args.glossary,
         beam=args.beam,
         length_penalty=args.lenpen,
         tokenized=args.tokenized,
         detokenize=not args.no_detokenize,
         split=not args.no_split,
+        protect=not args.no_protect,
         device=args.device,
         precision=args.precision,
     )
@@ -71,6 +83,9 @@ def load_translator(args: argparse.Namespace) -> "Translator":
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
+    parser.add_argument(
+        "--scores", action="store_true", help="start each line with a confidence and a tab"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -87,7 +102,8 @@ def run(args: argparse.Namespace) -> None:
                 if translation.refusal:
                     refused += 1
                     logger.error("%s:%d: %s", display_name(args.input), line, translation.refusal)
-                sys.stdout.buffer.write(f"{translation.text}\n".encode())
+                score = f"{translation.confidence:.3f}\t" if args.scores else ""
+                sys.stdout.buffer.write(f"{score}{translation.text}\n".encode())
             sys.stdout.buffer.flush()
             progress.update(len(batch))
     if refused:

@@ -3,6 +3,10 @@
 A model leaves out much of a source that is far longer than those it was trained on.
 """
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from syntax_nmt.data.source import Source
 from syntax_nmt.text.subwords import Subwords, strip_mark
 from syntax_nmt.trees.graph import Graph
@@ -56,20 +60,26 @@ def _joint_depths(graph: Graph) -> list[int]:
 
 
 def _span(source: Source, start: int, end: int) -> Source:
-    """These tokens with the nodes above them."""
+    return with_tokens(source, source.subwords[start:end], range(start, end))
+
+
+def with_tokens(source: Source, subwords: Sequence[str], origins: Sequence[int]) -> Source:
+    """Other subwords, each with the leaf and the state of an old one. Nodes over none go."""
     graph = source.graph
-    above = {-1}
-    for node in graph.token_parents[start:end]:
+    token_parents = [graph.token_parents[origin] for origin in origins]
+    above = {-1, 0}
+    for node in token_parents:
         while node not in above:
             above.add(node)
             node = graph.parents[node]
     kept = sorted(above)[1:]
     renumbered = {-1: -1} | {node: index for index, node in enumerate(kept)}
     return Source(
-        source.subwords[start:end],
+        tuple(subwords),
         Graph(
             tuple(graph.labels[node] for node in kept),
             tuple(renumbered[graph.parents[node]] for node in kept),
-            tuple(renumbered[node] for node in graph.token_parents[start:end]),
+            tuple(renumbered[node] for node in token_parents),
         ),
+        states=source.states and source.states[np.array(origins, np.int64)],
     )

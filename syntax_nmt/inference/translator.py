@@ -2,48 +2,26 @@
 
 import heapq
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, get_args, overload
 
 from syntax_nmt.data.source import GivenTree, Source, SourceEncoder
 from syntax_nmt.errors import InputError
-from syntax_nmt.inference import folder
-from syntax_nmt.inference.cutting import cut
-from syntax_nmt.inference.engine import Attention, Engine, Hypothesis
-from syntax_nmt.parsing.device import choose_device
-from syntax_nmt.parsing.sentences import split_sentences
-from syntax_nmt.tasks.syntax_translation import MAX_POSITIONS
-from syntax_nmt.text.normalize import normalize
-from syntax_nmt.trees.graph import Graph
+from syntax_nmt.inference.confidence import Calibration
+from syntax_nmt.inference.loading import load_engine
+from syntax_nmt.inference.reading import Line, Part, Protection, Reader, refusal
+from syntax_nmt.inference.results import Sentence, Translation
+from syntax_nmt.inference.search import Attention, Engine, Hypothesis
+from syntax_nmt.protection.glossary import Glossary
+from syntax_nmt.protection.lexicon import Lexicon
+
+__all__ = ["Attention", "Sentence", "Translation", "Translator"]
 
 Precision = Literal["auto", "fp32", "bf16", "int8"]
 Text = str | Sequence[str] | None
 Trees = GivenTree | Sequence[GivenTree] | None
 InputFormat = Literal["text", "trees", "conllu"]
-
-
-@dataclass(frozen=True)
-class Sentence:
-    """One sentence of a line, as the model read and wrote it."""
-
-    source: tuple[str, ...]  # subwords
-    graph: Graph
-    target: tuple[str, ...]  # subwords
-    text: str
-    score: float
-
-
-@dataclass(frozen=True)
-class Translation:
-    """One translation of a line. That of a blank or refused line is empty."""
-
-    text: str = ""
-    score: float = 0.0  # the natural log probability per subword, averaged over the sentences
-    sentences: tuple[Sentence, ...] = ()
-    refusal: str | None = None  # why the line could not be read
 
 
 class Translator:
@@ -59,22 +37,22 @@ class Translator:
     def __init__(
         self,
         engine: Engine,
-        encoder: SourceEncoder,
+        reader: Reader,
+        calibration: Calibration,
         beam: int,
         length_penalty: float,
         detokenize: bool,
-        split: bool,
     ) -> None:
         if beam < 1:
             raise InputError("The beam must be 1 or more.")
-        self.pipeline = encoder.pipeline
-        self.tokenized = encoder.tokenized
+        self.pipeline = reader.encoder.pipeline
+        self.tokenized = reader.encoder.tokenized
         self._engine = engine
-        self._encoder = encoder
+        self._reader = reader
+        self._calibration = calibration
         self._beam = beam
         self._length_penalty = length_penalty
         self._detokenize = detokenize
-        self._split = split
         self._lock = threading.Lock()  # models and tokenizers keep state while they work
 
     @classmethod
@@ -83,35 +61,53 @@ class Translator:
         directory: str | Path,
         *,
         parser: str | Path | None = None,
+        glossary: str | Path | Mapping[str, str] | Glossary | None = None,
         beam: int = 5,
-        length_penalty: float = 1.0,
+        length_penalty: float | None = None,
         tokenized: bool = False,
         detokenize: bool = True,
         split: bool = True,
+        protect: bool = True,
         device: str = "auto",
         precision: Precision = "auto",
     ) -> "Translator":
         """Load the folder that `syntax-nmt export` wrote.
 
         parser: a benepar name or folder, in place of the model's own.
+        glossary: a file or a mapping of terms, in place of the model's own.
+        length_penalty: in place of the model's own, which is 1 unless `train` chose one.
         tokenized: input text is Moses-tokenised already.
         detokenize: False leaves the output in the corpus's tokens.
         split: False translates every line in one piece.
+        protect: False gives the model the text as it is, and searches as fairseq-generate does.
         """
-        place = choose_device(device)
-        content = folder.load(Path(directory))
-        content.model.set_precision(precision)
+        directory = Path(directory)
+        if glossary is not None and not protect:
+            raise InputError("A glossary needs protection. Leave out one of the two options.")
+        terms = Glossary.given(glossary, directory)
+        loaded = load_engine(directory, device, precision)
         encoder = SourceEncoder(
-            content.pipeline,
-            content.origin,
+            loaded.pipeline,
+            loaded.origin,
             parser=parser,
-            reads_trees=content.model.reads_trees,
-            states=content.states,
+            reads_trees=loaded.reads_trees,
+            states=loaded.states,
             tokenized=tokenized,
             device=device,
             precision=precision,
         )
-        return cls(Engine(content.model, place), encoder, beam, length_penalty, detokenize, split)
+        protection = None
+        if protect:
+            lexicon = Lexicon.load(directory, loaded.pipeline)
+            protection = Protection.of(encoder, loaded.engine.stand_ins, lexicon, terms, detokenize)
+        return cls(
+            loaded.engine,
+            Reader(encoder, protection, split),
+            Calibration.load(directory),
+            beam,
+            loaded.length_penalty if length_penalty is None else length_penalty,
+            detokenize,
+        )
 
     @overload
     def translate(self, text: str, *, trees: GivenTree | None = None) -> str: ...  # type: ignore[overload-overlap]
@@ -170,89 +166,81 @@ class Translator:
             )
         with self._lock:
             if input_format == "conllu":
-                read = [[source] for source in self._encoder.from_conllu(lines)]
+                read = self._reader.from_conllu(lines)
+            elif input_format == "trees":
+                read = self._reader.from_trees(lines, None)
             else:
-                read = (
-                    self._read(lines, None) if input_format == "text" else self._read(None, lines)
-                )
-            return [ranked[0] for ranked in self._search(self._parts(read), 1)]
+                read = self._reader.from_text(lines)
+            return [ranked[0] for ranked in self._search(read, 1)]
 
     def attention(self, sentence: Sentence) -> Attention:
         """Both attentions behind one sentence of a translation."""
         with self._lock:
-            (source,) = self._encoder.with_states([Source(sentence.source, sentence.graph)])
+            source = Source(sentence.source, sentence.graph, states=sentence.states)
             return self._engine.attention(source, sentence.target)
 
     def _strictly(self, text: Text, trees: Trees, n: int) -> list[list[Translation]]:
+        lines = [text] if isinstance(text, str) else text
         with self._lock:
-            read = self._read(
-                [text] if isinstance(text, str) else text,
-                [trees] if isinstance(trees, GivenTree) else trees,
-            )
-            lines = self._parts(read)
-            for number, parts in enumerate(lines, start=1):
-                if refusal := _refusal(parts):
-                    raise InputError(f"line {number}: {refusal}")
-            return self._search(lines, n)
+            if trees is not None:
+                read = self._reader.from_trees(
+                    [trees] if isinstance(trees, GivenTree) else trees, lines
+                )
+            elif lines is not None:
+                read = self._reader.from_text(lines)
+            else:
+                raise TypeError("Give text, trees or both.")
+            for number, line in enumerate(read, start=1):
+                if reason := refusal(line):
+                    raise InputError(f"line {number}: {reason}")
+            return self._search(read, n)
 
-    def _read(
-        self, lines: Sequence[str] | None, trees: Sequence[GivenTree] | None
-    ) -> list[list[Source]]:
-        """The sentences of each line."""
-        if trees is not None:
-            return [[source] for source in self._encoder.from_trees(trees, lines)]
-        if lines is None:
-            raise TypeError("Give text, trees or both.")
-        sentences = [self._sentences(line) for line in lines]
-        sources = iter(self._encoder.from_text([each for line in sentences for each in line]))
-        return [list(islice(sources, len(line))) for line in sentences]
-
-    def _parts(self, read: list[list[Source]]) -> list[list[Source]]:
-        """For each line, the parts that are translated one by one."""
-        if not self._split:
-            return [[_within_limit(source) for source in line] for line in read]
-        marks = self.pipeline.post_process
-        return [[part for source in line for part in cut(source, marks)] for line in read]
-
-    def _sentences(self, line: str) -> list[str]:
-        if not self._split or self._encoder.refusal(line):
-            return [line]
-        return split_sentences(normalize(line), self.pipeline.source_lang)
-
-    def _search(self, lines: list[list[Source]], n: int) -> list[list[Translation]]:
-        readable = [
-            [] if _refusal(parts) else [part for part in parts if part.subwords] for parts in lines
+    def _search(self, lines: list[Line], n: int) -> list[list[Translation]]:
+        parts = [
+            [] if refusal(line) else [each for each in line if isinstance(each, Part)]
+            for line in lines
         ]
-        sources = self._encoder.with_states([part for parts in readable for part in parts])
-        found = iter(self._engine.search(sources, max(self._beam, n), n, self._length_penalty))
+        sources = [part.source for own in parts for part in own]
+        guarded = self._reader.protection is not None
+        beam = max(self._beam, n)
+        found = iter(self._engine.search(sources, beam, n, self._length_penalty, guarded))
         results = []
-        for given, parts in zip(lines, readable, strict=True):
-            options = [[self._sentence(part, each) for each in next(found)] for part in parts]
-            results.append(
-                _best_of(options, n) if parts else [Translation(refusal=_refusal(given))]
-            )
+        for line, own in zip(lines, parts, strict=True):
+            if reason := refusal(line):
+                results.append([Translation(refusal=reason, confidence=0.0, doubtful=True)])
+                continue
+            options = [[self._sentence(part, each) for each in next(found)] for part in own]
+            results.append([self._translation(line, each) for each in _best_of(options, n)])
         return results
 
-    def _sentence(self, source: Source, found: Hypothesis) -> Sentence:
-        text = self.pipeline.decode_target(found.subwords, tokenized=not self._detokenize)
-        return Sentence(source.subwords, source.graph, found.subwords, text, found.score)
+    def _sentence(self, part: Part, found: Hypothesis) -> Sentence:
+        source, protection = part.source, self._reader.protection
+        if protection:
+            text = protection.restorer.restore(found.subwords, part.wrapping)
+        else:
+            text = self.pipeline.decode_target(found.subwords, tokenized=not self._detokenize)
+        read = source.subwords, source.graph
+        return Sentence(
+            *read, found.subwords, text, found.score, part.wrapping.swaps, source.states
+        )
+
+    def _translation(self, line: Line, sentences: tuple[Sentence, ...]) -> Translation:
+        texts = (sentence.text for sentence in sentences)
+        confidence = self._calibration.confidence(sentences)
+        return Translation(
+            "".join(each if isinstance(each, str) else next(texts) for each in line),
+            sum(each.score for each in sentences) / max(len(sentences), 1),
+            sentences,
+            confidence=confidence,
+            doubtful=confidence < self._calibration.doubtful,
+        )
 
 
 def _is_one_line(text: Text, trees: Trees) -> bool:
     return isinstance(trees if text is None else text, GivenTree)
 
 
-def _within_limit(source: Source) -> Source:
-    if len(source.subwords) < MAX_POSITIONS:
-        return source
-    return Source(refusal=f"it has {MAX_POSITIONS:,} subwords or more. Let it be split.")
-
-
-def _refusal(parts: Sequence[Source]) -> str | None:
-    return next((part.refusal for part in parts if part.refusal), None)
-
-
-def _best_of(options: list[list[Sentence]], n: int) -> list[Translation]:
+def _best_of(options: list[list[Sentence]], n: int) -> Iterator[tuple[Sentence, ...]]:
     """The n best ways to choose one translation for each sentence."""
     chosen: list[tuple[float, tuple[Sentence, ...]]] = [(0.0, ())]
     for ranked in options:
@@ -260,7 +248,4 @@ def _best_of(options: list[list[Sentence]], n: int) -> list[Translation]:
             (total + each.score, (*before, each)) for total, before in chosen for each in ranked
         ]
         chosen = heapq.nlargest(n, longer, key=lambda choice: choice[0])
-    return [
-        Translation(" ".join(each.text for each in sentences), total / len(options), sentences)
-        for total, sentences in chosen
-    ]
+    return (sentences for _, sentences in chosen)

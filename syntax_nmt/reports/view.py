@@ -22,7 +22,7 @@ from syntax_nmt.reports.multitrees import multitree_figure
 from syntax_nmt.reports.page import as_page, as_svg
 from syntax_nmt.text.moses import unescape_moses
 from syntax_nmt.text.pipeline import Pipeline
-from syntax_nmt.text.subwords import strip_mark, text_of_pieces
+from syntax_nmt.text.subwords import STARTS_WORD, strip_mark, text_of_pieces
 from syntax_nmt.trees.formats import read_parses
 from syntax_nmt.trees.graph import Graph
 from syntax_nmt.trees.pieces import decode_bytes, word_ranges
@@ -67,7 +67,11 @@ def read_attention(translator: "Translator", sentence: "Sentence") -> Reading:
     """An output word's attention is the mean of its subwords', and a column's the sum of its."""
     attention, pipeline = translator.attention(sentence), translator.pipeline
     graph = attention.graph or Graph.flat(len(sentence.source))
-    rows, columns = _rows(sentence.target, pipeline), _columns(sentence.source, pipeline)
+    source = _with_items(sentence.source, [(each.symbol, each.written) for each in sentence.swaps])
+    target = _with_items(
+        sentence.target, [(each.symbol, each.item.text) for each in sentence.swaps]
+    )
+    rows, columns = _rows(target, pipeline), _columns(source, pipeline)
     starts = [column.start for column in columns]
 
     def gathered(weights: np.ndarray, firsts: Sequence[int]) -> np.ndarray:
@@ -79,17 +83,16 @@ def read_attention(translator: "Translator", sentence: "Sentence") -> Reading:
         joined = " ".join(pipeline.subwords.join(subwords[places.start : places.stop]))
         return joined if pipeline.lossless else unescape_moses(joined)
 
-    word_ends = {word.stop for word in word_ranges(sentence.source, pipeline.post_process)}
+    word_ends = {word.stop for word in word_ranges(source, pipeline.post_process)}
     count = len(graph.labels)
     nodes = [*range(count), *(count + start for start in starts)]
     return Reading(
         source=[
-            text(sentence.source, column) + ("" if column.stop in word_ends else JOINT)
-            for column in columns
+            text(source, column) + ("" if column.stop in word_ends else JOINT) for column in columns
         ],
         graph=replace(graph, token_parents=tuple(graph.token_parents[at] for at in starts)),
         translation=sentence.text,
-        words=[text(sentence.target, row) for row in rows],
+        words=[text(target, row) for row in rows],
         over_source=gathered(attention.source, [*starts, len(sentence.source)]),
         over_nodes=None if attention.nodes is None else gathered(attention.nodes, nodes),
     )
@@ -105,6 +108,17 @@ def _columns(subwords: Sequence[str], pipeline: Pipeline) -> list[range]:
         bounds.append(word.start)
         bounds += [last + 1 for last, at in pairwise(visible) if not _is_accent(texts[at][0])]
     return _between([*bounds, len(subwords)])
+
+
+def _with_items(subwords: Sequence[str], items: list[tuple[str | None, str]]) -> list[str]:
+    """The subwords, with each stand-in's text in its place."""
+    shown = list(subwords)
+    left = list(subwords)
+    for symbol, text in items:
+        if symbol and symbol in left:
+            at = left.index(symbol)
+            shown[at], left[at] = STARTS_WORD * symbol.startswith(STARTS_WORD) + text, ""
+    return shown
 
 
 def _rows(subwords: Sequence[str], pipeline: Pipeline) -> list[range]:

@@ -1,4 +1,4 @@
-"""Beam search over a batch, on tensors only. It finds what fairseq's generator finds."""
+"""Beam search over a batch, on tensors only. By default it finds what fairseq's finds."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -6,6 +6,8 @@ from typing import Protocol
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from syntax_nmt.search.guard import Guard
 
 GROUP = 32
 CPU_CHUNK_ELEMENTS = 2**18
@@ -32,6 +34,8 @@ class Rules:
     min_length: int = 1
     length_penalty: float = 1.0
     unk_penalty: float = 0.0
+    # fairseq stops at `beam` finished hypotheses, though a likelier one may be about to finish.
+    waits_for_best: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,12 @@ def top_candidates(log_probs: Tensor, scores: Tensor, count: int) -> tuple[Tenso
 
 
 def _candidates(
-    logits: Tensor, scores: Tensor, step: int, must_end: Tensor | None, rules: Rules
+    logits: Tensor,
+    scores: Tensor,
+    step: int,
+    must_end: Tensor | None,
+    rules: Rules,
+    changes: tuple[Tensor, Tensor] | None,
 ) -> tuple[Tensor, ...]:
     """top_candidates under the rules, a few sentences at a time so that they stay in cache."""
     logits = logits.view(*scores.shape, -1)
@@ -77,6 +86,8 @@ def _candidates(
         chunk = slice(start, start + size)
         log_probs = logits[chunk].log_softmax(2, dtype=torch.float32)
         log_probs[..., rules.pad] = -torch.inf
+        if changes:
+            log_probs.scatter_add_(2, changes[0][chunk], changes[1][chunk])
         if rules.unk_penalty:
             log_probs[..., rules.unk] -= rules.unk_penalty
         if step < rules.min_length:
@@ -97,24 +108,34 @@ def _fill_gaps(live: Tensor) -> Tensor:
 
 
 class _Finished:
-    """The first `beam` hypotheses of each sentence to reach eos."""
+    """The hypotheses of each sentence that have reached eos: for fairseq, the first `beam`."""
 
     def __init__(self, batch: int, rules: Rules, device: torch.device) -> None:
         self.rules = rules
         self.counts = torch.zeros(batch, dtype=torch.long, device=device)
+        self.has_best = torch.full((batch,), not rules.waits_for_best, device=device)
         self.entries: list[tuple[Tensor, Tensor, Tensor, Tensor]] = []
 
     def add(self, sentences: Tensor, ended: Tensor, tokens: Tensor, totals: Tensor) -> None:
         """Take the candidates marked in `ended` [sentences, candidates], with their histories."""
         slots = self.counts[sentences, None] + ended.cumsum(1) - 1
         self.counts[sentences] += ended.sum(1)
-        row, column = (ended & (slots < self.rules.beam)).nonzero(as_tuple=True)
+        if self.rules.waits_for_best:
+            self.has_best[sentences] |= ended[:, 0]
+        else:
+            ended = ended & (slots < self.rules.beam)
+        row, column = ended.nonzero(as_tuple=True)
         self.entries.append(
             (sentences[row], slots[row, column], tokens[row, column], totals[row, column])
         )
 
+    def goes_on(self, sentences: Tensor) -> Tensor:
+        return ((self.counts < self.rules.beam) | ~self.has_best)[sentences]
+
     def ranked(self) -> Hypotheses:
-        shape = (len(self.counts), self.rules.beam, len(self.entries))
+        beam = self.rules.beam
+        width = max(int(self.counts.max()), beam) if self.rules.waits_for_best else beam
+        shape = (len(self.counts), width, len(self.entries))
         tokens = self.counts.new_full(shape, self.rules.pad)
         totals = self.counts.new_zeros(shape, dtype=torch.float32)
         lengths = self.counts.new_zeros(shape[:2])
@@ -124,7 +145,12 @@ class _Finished:
             totals[sentence, slot, :length] = own_totals
             lengths[sentence, slot] = length
             scores[sentence, slot] = own_totals[:, -1] / length**self.rules.length_penalty
-        scores, order = scores.sort(dim=1, descending=True, stable=True)
+        if width > beam:  # The length penalty ranks the hypotheses, but does not choose them.
+            per_token = scores * lengths.clamp(min=1) ** (self.rules.length_penalty - 1)
+            scores.scatter_(1, per_token.topk(width - beam, largest=False).indices, -torch.inf)
+        scores, order = (
+            each[:, :beam] for each in scores.sort(dim=1, descending=True, stable=True)
+        )
         rows = torch.arange(len(order), device=order.device)[:, None]
         token_scores = totals.diff(dim=2, prepend=torch.zeros_like(totals[..., :1]))
         return Hypotheses(
@@ -132,7 +158,9 @@ class _Finished:
         )
 
 
-def beam_search(model: Stepper, limits: Tensor, rules: Rules) -> Hypotheses:
+def beam_search(
+    model: Stepper, limits: Tensor, rules: Rules, guard: Guard | None = None
+) -> Hypotheses:
     """Search until every sentence has `beam` finished hypotheses or has reached its limit.
 
     limits is [batch]: the most tokens that each sentence may have before its eos.
@@ -142,13 +170,14 @@ def beam_search(model: Stepper, limits: Tensor, rules: Rules) -> Hypotheses:
     sentences = torch.arange(batch, device=device)
     # Each starts as one hypothesis. Its history is its tokens and its running total of scores.
     tokens = limits.new_full((batch, 1, 1), rules.eos)
-    totals = torch.zeros(batch, 1, 1, device=device)
+    totals = -guard.debts[:, :, None] if guard else torch.zeros(batch, 1, 1, device=device)
     limit_steps = set(limits.tolist())
 
     for step in range(max(limit_steps) + 1):
         must_end = limits[sentences] == step if step in limit_steps else None
         logits = model.step(tokens[:, :, -1].flatten())
-        scores, beams, words = _candidates(logits, totals[:, :, -1], step, must_end, rules)
+        changes = guard.changes(tokens[:, :, 1:], rules.eos) if guard else None
+        scores, beams, words = _candidates(logits, totals[:, :, -1], step, must_end, rules, changes)
         rows = torch.arange(len(sentences), device=device)[:, None]
         parents = rows * tokens.size(1) + beams
         tokens = torch.cat([tokens[rows, beams], words[:, :, None]], dim=2)
@@ -157,7 +186,7 @@ def beam_search(model: Stepper, limits: Tensor, rules: Rules) -> Hypotheses:
         is_eos = words == rules.eos
         ended = (is_eos & (scores > -torch.inf))[:, : rules.beam]
         finished.add(sentences, ended, tokens[:, :, 1:], totals[:, :, 1:])
-        live = finished.counts[sentences] < rules.beam
+        live = finished.goes_on(sentences)
         if must_end is not None:
             live &= ~must_end
         if not live.any():
@@ -168,5 +197,7 @@ def beam_search(model: Stepper, limits: Tensor, rules: Rules) -> Hypotheses:
         if order is not None:
             sentences, rows, going_on = sentences[order], rows[order], going_on[order]
         tokens, totals = tokens[rows, going_on], totals[rows, going_on]
+        if guard:
+            guard = guard.after(rows, beams[rows, going_on], tokens[:, :, 1:])
         model.select(parents[rows, going_on].flatten(), order)
     return finished.ranked()

@@ -125,7 +125,10 @@ class AligningGenerator(SequenceGeneratorWithAlignment, SourceAwareGenerator):
 
 
 class FastGenerator(SourceAwareGenerator):
-    """Plain beam search on our models is ours. Any other option goes to fairseq's search."""
+    """Plain beam search on our models is ours. Any other option goes to fairseq's search.
+
+    A sample may bring a Guard under "guard". That search also waits for its best hypothesis.
+    """
 
     def _is_plain(self) -> bool:
         return (
@@ -153,10 +156,11 @@ class FastGenerator(SourceAwareGenerator):
             min_length=self.min_len,
             length_penalty=self.len_penalty if self.normalize_scores else 0.0,
             unk_penalty=self.unk_penalty,
+            waits_for_best="guard" in sample,
         )
         with torch.inference_mode():
             ensemble = Ensemble(self.model.models, sample["net_input"], self.temperature)
-            found = beam_search(ensemble, limits, rules)
+            found = beam_search(ensemble, limits, rules, sample.get("guard"))
         if not found.lengths[:, 0].all():
             raise InputError(
                 "The model's scores are not numbers, so its training has diverged. "

@@ -23,6 +23,7 @@ from syntax_nmt.trees.graph import ROOT
 
 if TYPE_CHECKING:
     from syntax_nmt.exchange.exchange import SubtreeExchange
+    from syntax_nmt.protection.teaching import Teacher
 
 EXCHANGE_TREES: Any = ChoiceEnum(["auto", "source", "target", "none"])
 
@@ -60,14 +61,23 @@ class Loader:
         self.cfg, self.directories, self.pipeline, self.seed = cfg, directories, pipeline, seed
         self.models: list[SyntaxModel] = []  # those built so far
         self._exchanges: dict[Path, SubtreeExchange] = {}
+        self._teachers: dict[Path, Teacher] = {}
 
     @property
     def reads_trees(self) -> bool:
         return any(model.reads_trees for model in self.models)
 
     @property
+    def stand_ins(self) -> float:
+        """The share of pairs that teach stand-ins. Only a lossless vocabulary has their symbols."""
+        rate = max((getattr(model.cfg, "stand_ins", 0.0) for model in self.models), default=0.0)
+        if not 0 <= rate <= 1:
+            raise InputError("--stand-ins is a rate between 0 and 1.")
+        return rate if self.pipeline.lossless else 0.0
+
+    @property
     def varies_each_epoch(self) -> bool:
-        return bool(self.cfg.bpe_dropout or self.cfg.subtree_exchange)
+        return bool(self.cfg.bpe_dropout or self.cfg.subtree_exchange or self.stand_ins)
 
     def training_labels(self) -> set[str]:
         labels = {ROOT}
@@ -96,12 +106,15 @@ class Loader:
         directory = self.directories[(epoch - 1) % len(self.directories) if training else 0]
         parts = self._parts(pairs.src, directory, split, self.cfg.source_lang)
         shards = [self._graphs(part) for part in parts]
+        if training and (self.cfg.subtree_exchange or self.stand_ins):
+            self._link(pairs, directory, shards)
         if training and self.cfg.subtree_exchange:
-            if directory not in self._exchanges:
-                self._exchanges[directory] = self._exchange(pairs, directory, shards)
             # The last number keeps these draws apart from BPE-dropout's.
             rng = np.random.default_rng([self.seed, epoch, 1])
             pairs, shards = self._exchanges[directory].apply(pairs, self.cfg.subtree_exchange, rng)
+        if training and self.stand_ins:
+            seed = f"{self.seed} {epoch}"
+            pairs, shards = self._teachers[directory].apply(pairs, shards, self.stand_ins, seed)
         if training and self.cfg.bpe_dropout:
             dropout = BpeDropout(self.pipeline.subwords, self.cfg.bpe_dropout, self.seed, epoch)
             pairs, shards = dropout.apply(pairs, shards)
@@ -132,6 +145,16 @@ class Loader:
                 "learnt from another encoder's. Run `syntax-nmt add-states` with that one."
             )
         return WithStates(graphs, part.sizes, part.prefix)
+
+    def _link(self, pairs: LanguagePairDataset, directory: Path, shards: list[Graphs]) -> None:
+        """Align a directory's training set, once."""
+        if directory in self._exchanges:
+            return
+        exchange = self._exchanges[directory] = self._exchange(pairs, directory, shards)
+        if self.stand_ins:
+            from syntax_nmt.protection.teaching import Teacher
+
+            self._teachers[directory] = Teacher(pairs, exchange.pairs, exchange.sites.parts)
 
     def _exchange(
         self, pairs: LanguagePairDataset, directory: Path, shards: list[Graphs]

@@ -53,10 +53,11 @@ def test_all_four_ways_to_translate_agree(sample_text, sample_data, checkpoint, 
     assert translations(typed) == expected
 
     arguments = ["translate", "--model", model, "--input-format", "trees", "--precision", "fp32"]
+    arguments.append("--no-protect")
     assert command(*arguments, "--no-detokenize", stdin=trees)[:2] == (0, expected)
     assert command(*arguments, stdin=trees)[1] == translations(typed, "D")
 
-    translator = Translator.load(model, precision="fp32", detokenize=False)
+    translator = Translator.load(model, precision="fp32", detokenize=False, protect=False)
     text = (sample_text / "ambiguous.en").read_text().splitlines()
     assert translator.translate(text, trees=trees.splitlines()) == expected
     scores = [
@@ -114,7 +115,9 @@ def test_awkward_lines(translator, model, command):
                 each.graph for each in plain.sentences
             ]
         read = [subword for each in result.sentences for subword in each.source]
-        assert read == translator.pipeline.encode_source(RAW_LINES[case])
+        items = [swap.item.text for each in result.sentences for swap in each.swaps]
+        assert all(item in result.text for item in items)
+        assert items or read == translator.pipeline.encode_source(RAW_LINES[case].rstrip(" ♫"))
         assert all(len(each.graph.labels) > 1 for each in result.sentences)
     stdin = "\ufeff" + "\r\n".join(lines)
     status, output, _ = command("translate", "--model", model, "--precision", "fp32", stdin=stdin)

@@ -78,7 +78,11 @@ def test_stored_and_fresh_states_give_the_same_translations(
         run("add-states", data, "--parser", tiny_parser)
         with pytest.raises(CommandFailed, match="lacks the word states that this model learnt"):
             fairseq("generate", *search)
-    translator = Translator.load(tmp_path / "model", beam=1, precision="fp32")
+    translator = Translator.load(tmp_path / "model", beam=1, precision="fp32", protect=False)
     fresh = [ranked[0] for ranked in translator.nbest(lines, 1)]
     expected = [float(score) * np.log(2) for score, _ in stored]
     assert [each.score for each in fresh] == pytest.approx(expected, abs=1e-3)
+    guarded = Translator.load(tmp_path / "model", beam=1)
+    (sentence,) = guarded.nbest("The boy saw 48213 <b>boats</b>.", 1)[0].sentences
+    assert "48213" in sentence.text and len(sentence.states.rows) == len(sentence.source)
+    assert guarded.attention(sentence).source.shape[1] == len(sentence.source) + 1

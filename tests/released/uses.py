@@ -78,7 +78,8 @@ def interactive():
 
 
 def _translate(model, *arguments, **keywords):
-    found = Translator.load(model, beam=2, precision="fp32").nbest(*arguments, n=1, **keywords)
+    translator = Translator.load(model, beam=2, precision="fp32", protect=False)
+    found = translator.nbest(*arguments, n=1, **keywords)
     return [
         part
         for (best,) in found

@@ -83,7 +83,8 @@ def test_bytes_and_accents_are_shown_with_their_letters():
         post_process=SENTENCEPIECE, subwords=Subwords(SENTENCEPIECE), lossless=True
     )
     translator = SimpleNamespace(pipeline=pipeline, attention=lambda sentence: attention)
-    reading = read_attention(translator, SimpleNamespace(source=pieces, target=pieces, text=""))
+    sentence = SimpleNamespace(source=pieces, target=pieces, text="", swaps=())
+    reading = read_attention(translator, sentence)
     assert reading.source == ["b·", "ó\u0329", "中·", "中", "&·", "amp·", ";"]
     assert reading.words == ["bó\u0329", "中", "中", "&amp;"]
     assert reading.graph.token_parents == (1, 1, 2, 2, 2, 2, 2)

@@ -1,0 +1,1 @@
+"""What a translation must keep: items, glossary terms, case and layout."""
