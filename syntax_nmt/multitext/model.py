@@ -39,6 +39,9 @@ class Direction:
     weights: dict[str, float] = field(default_factory=DEFAULT_WEIGHTS.copy)
 
 
+_NOT_LOADED = Direction()
+
+
 @dataclass(frozen=True)
 class ModelTranslator:
     """Takes words as they were in the training text, before any lower-casing."""
@@ -76,11 +79,16 @@ class Model:
         """A sentence as the training text was given to the model."""
         return lowercased(words, self.capitals[side]) if self.capitals else words
 
+    def _direction(self, source: int) -> Direction:
+        if self.directions[source] is _NOT_LOADED:
+            raise ValueError(f"the model was loaded without source {source}")
+        return self.directions[source]
+
     def translator(
         self, source: int = 0, language_model: LanguageModel | None = None, beam: int | None = None
     ) -> ModelTranslator:
         """From one side into the other."""
-        direction, options = self.directions[source], {"beam": beam} if beam else {}
+        direction, options = self._direction(source), {"beam": beam} if beam else {}
         language_model = language_model or direction.language_model
         inner: Any
         if self.grammar:
@@ -99,7 +107,7 @@ class Model:
             arrays = {f"phrases{side}": words for side, words in enumerate(self.tables.phrases)}
             arrays |= {"log_weights": self.tables.log_weights, "lexical": self.lexical}
         sides = []
-        for side, direction in enumerate(self.directions):
+        for side, direction in enumerate(map(self._direction, (0, 1))):
             model, grammar = direction.language_model, direction.lexicalized
             if model:
                 arrays[f"ngrams{side}"] = model.ngrams
@@ -157,7 +165,7 @@ def _direction(side: dict, archive: np.lib.npyio.NpzFile, number: int) -> Direct
 
 def _model(header: dict, archive: np.lib.npyio.NpzFile, sources: Collection[int]) -> Model:
     directions = tuple(
-        _direction(side, archive, number) if number in sources else Direction()
+        _direction(side, archive, number) if number in sources else _NOT_LOADED
         for number, side in enumerate(header["sides"])
     )
     if header["grammar"]:

@@ -156,7 +156,8 @@ def stream_lines(
     for batch in read_batches(path, _BATCH):
         lines = zip(map(_split, batch), numbers, strict=False)
         yield [
-            Line(n, words, reader and Constituents.of(reader.take(n, words))) for words, n in lines
+            Line(number, words, Constituents.of(reader.take(number, words)) if reader else None)
+            for words, number in lines
         ]
     if reader:
         _finish(reader)

@@ -92,6 +92,7 @@ def train(
             grammar = learn_grammar(
                 texts[source], own_pairs, own_trees, bool(language_model), workers
             )
+        if grammar:
             size = len(grammar.productions.sources)
             logger.info("from text %d: %s lexicalised productions", source + 1, f"{size:,}")
             if source in recipe.tuned_sides:

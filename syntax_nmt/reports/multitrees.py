@@ -41,7 +41,7 @@ def multitree_figure(tree: Multitree) -> Figure:
 
 def _swaps_only(tree: Multitree) -> Multitree:
     """Without labels, the brackets are mostly arbitrary. Keep the words and the widest swaps."""
-    nodes, hidden, under_swaps = list(tree.nodes()), set(), set()
+    nodes, hidden, under_swaps = list(tree.nodes()), set[int](), set[int]()
     for node in nodes:
         swaps = len({row for row in node.rows if len(row) > 1}) > 1
         if swaps or id(node) in under_swaps:

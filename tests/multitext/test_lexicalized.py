@@ -14,7 +14,7 @@ from syntax_nmt.multitext.chart.search import search_frames
 from syntax_nmt.multitext.grammars.tables import FIRST_CHILD, NONE, SECOND_CHILD
 from syntax_nmt.multitext.lexicalized import extraction
 from syntax_nmt.multitext.lexicalized.classes import learn_classes
-from syntax_nmt.multitext.lexicalized.frames import DENSE, Feature
+from syntax_nmt.multitext.lexicalized.features import DENSE, Feature
 from syntax_nmt.multitext.lexicalized.tuning import Example, n_best, tune
 from syntax_nmt.multitext.model import load_model
 from syntax_nmt.multitext.semirings import count

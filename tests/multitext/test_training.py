@@ -133,6 +133,11 @@ def test_turkish_is_lower_cased_by_its_own_rule():
     assert {"ışık", "izmir", "kış", "iyi"} <= {*model.tables.vocabularies[1].words}
 
 
+def test_a_corpus_of_paragraphs_alone_still_gives_a_model():
+    model = train([(["a", "b"] * 70, ["x", "y"] * 70)], recipe=Recipe(iterations=0))
+    assert {*model.translator().translate(["a", "b"])[0].words} <= {"x", "y"}
+
+
 def test_extra_text_goes_into_the_language_model():
     model = train([(["a"], ["b"])], recipe=Recipe(sides=()), monolingual=[["c"]])
     assert ["c" in own.language_model.vocabulary for own in model.directions] == [True, False]

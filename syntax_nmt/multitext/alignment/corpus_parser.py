@@ -95,7 +95,8 @@ class CorpusParser:
             if any(children[-1].label[: self._own.tables.dimension]):
                 built.append(Multitree.build(rule.label, children, rule.rows))
             else:
-                built.append(_with_unlinked(*children, [row[0] if row else 0 for row in rule.rows]))
+                firsts = [row[0] if row else 0 for row in rule.rows]
+                built.append(_with_unlinked(children[0], children[1], firsts))
         return built[0]
 
     def _leaf(self, parse: LineParse, number: int) -> Multitree:

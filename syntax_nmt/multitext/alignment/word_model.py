@@ -33,7 +33,7 @@ STEM_LETTERS = 4
 COGNATE_COUNT = 0.5  # what the same spelling is worth, in occurrences
 LINK_THRESHOLD = 0.5
 # Only one direction can find the second of two words that translate one. So beside a sure link, a
-# word that has no other needs less.
+# word that has no other needs less, if most of its links in the corpus are to the same partner.
 _SURE, _BESIDE = 0.9, 0.4
 # The HMM is cubic in the length, so a longer pair is cut into pieces of equal shares.
 PIECE_WORDS = 400
@@ -164,16 +164,6 @@ def _train(sides: tuple[_Side, _Side], bitext: Bitext, workers: Workers) -> Para
     return estimator.parameters(links, jumps)
 
 
-def _likely(probabilities: Singles) -> np.ndarray:
-    links, is_sure = probabilities > LINK_THRESHOLD, probabilities > _SURE
-    beside = np.zeros_like(links)
-    for turn in (np.asarray, np.transpose):
-        is_free = ~turn(links).any(axis=1, keepdims=True)
-        turn(beside)[1:] |= turn(is_sure)[:-1] & is_free[1:]
-        turn(beside)[:-1] |= turn(is_sure)[1:] & is_free[:-1]
-    return links | beside & (probabilities > _BESIDE)
-
-
 class WordModel:
     """A model of the bitext that it is trained on. Sentence pairs are named by their number."""
 
@@ -193,19 +183,35 @@ class WordModel:
             self._bitext = _bitext(pieces)
             self._model = _train(sides, self._bitext, workers)
 
-    def _posteriors(self, piece: int) -> Singles:
+    def _posteriors(self, piece: int) -> tuple[Ints, Singles]:
         unused = self._model.jumps.copy()
-        _, onward, back = agreement.posteriors(self._model, self._bitext, piece, unused)
-        return (onward + back) / 2
+        pairs, onward, back = agreement.posteriors(self._model, self._bitext, piece, unused)
+        return pairs, (onward + back) / 2
+
+    def _likely(self, piece: int) -> np.ndarray:
+        (pairs, probabilities), model, bitext = self._posteriors(piece), self._model, self._bitext
+        links = probabilities > LINK_THRESHOLD
+        found = links.copy()
+        for place in np.argwhere(~links & (probabilities > _BESIDE)).tolist():
+            for side, counts in enumerate((model.source_counts, model.target_counts)):
+                here, word = place[side], bitext[side][bitext.bounds[piece, side] + place[side]]
+                rivals = probabilities[place[0]] if side else probabilities[:, place[1]]
+                found[place[0], place[1]] |= (
+                    rivals[max(here - 1, 0) : here + 2].max() > _SURE
+                    and not links.take(here, axis=side).any()
+                    and model.pair_counts["links"][pairs[place[0], place[1]]]
+                    > counts["links"][word] / 2
+                )
+        return found
 
     def link_probabilities(self, number: int) -> Singles:
         """[source word, target word], for a pair with 1 to PIECE_WORDS words a side."""
-        return self._posteriors(self._first_piece[number])
+        return self._posteriors(self._first_piece[number])[1]
 
     def links(self, number: int) -> list[Link]:
         """The likely links of a pair of any length, by this model alone."""
         links: list[Link] = []
         for piece in range(*self._first_piece[number : number + 2]):
-            likely = np.argwhere(_likely(self._posteriors(piece))) + self._corners[piece]
+            likely = np.argwhere(self._likely(piece)) + self._corners[piece]
             links += map(tuple, likely.tolist())
         return links

@@ -15,21 +15,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 wide: Callable[[Any], int] = cast(Any, np.int64)
 
 # numba renews a cached kernel only when the kernel's own file changes. So its name in the cache
-# gets a checksum of the files from which kernels take functions and constants.
-_SHARED = (
-    "chart/*.py",
-    "grammars/tables.py",
-    "grammars/transduction.py",
-    "alignment/hmm.py",
-    "semirings/cycles.py",
-)
-_FILES = sorted(path for pattern in _SHARED for path in Path(__file__).parents[1].glob(pattern))
-_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
+# gets a checksum of the files from which it takes functions and constants: its folder's, and these.
+_SHARED = ("chart/*.py", "grammars/tables.py", "grammars/transduction.py")
+
+
+@cache
+def _checksum(folder: str) -> int:
+    root, patterns = Path(__file__).parents[1], (*_SHARED, f"{folder}/*.py")
+    paths = sorted(path for pattern in patterns for path in root.glob(pattern))
+    return zlib.crc32(b"".join(path.read_bytes() for path in paths))
 
 
 def kernel(function: Function) -> Function:
     """Called from Python: cached on disk, and free of the GIL so that threads use every core."""
-    function.__qualname__ += f"_{_CHECKSUM:08x}"
+    function.__qualname__ += f"_{_checksum(function.__module__.split('.')[-2]):08x}"
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     try:
         compiled.enable_caching()

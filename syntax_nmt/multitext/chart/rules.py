@@ -77,7 +77,7 @@ def _masks(fields: int) -> np.ndarray:
 def _plain_corners(tables: Tables, inputs: Sequence[int]) -> np.ndarray:
     """[rules, child, by start or by end]: the fields in which it meets the other child."""
     # Two children meet in a component only if both have words there.
-    is_shared = tables.filled[tables.children].all(axis=1)[:, inputs]
+    is_shared = tables.filled[:, inputs][tables.children].all(axis=1)
     orders, masks = np.where(is_shared, tables.orders[:, inputs], NEITHER), _masks(len(inputs))
     first = np.stack([(orders == INVERTED) @ masks, (orders == STRAIGHT) @ masks], axis=-1)
     return np.stack([first, first[:, ::-1]], axis=1)

@@ -163,6 +163,7 @@ def analyse(
         kind = classes.get(word) or classes.get(word_shape(word), NONE)
         tag = code(tree.tags[place]) if tree else kind
         rows.append([code(word), tag, kind, code(word[-2:]), 0, 0, 0, 0])
+    phrases: dict[tuple[int, int], tuple[str, ...]]
     phrases = {(0, len(words)): (ROOT,)} if len(words) > 1 else {}
     if tree:
         tree = Constituents(tree.tags, phrases | tree.phrases)

@@ -14,7 +14,7 @@ from syntax_nmt.multitext.lexicalized.analysis import analyse
 from syntax_nmt.multitext.lexicalized.classes import learn_classes
 from syntax_nmt.multitext.lexicalized.classifier import Choices
 from syntax_nmt.multitext.lexicalized.context import Outcomes
-from syntax_nmt.multitext.lexicalized.frames import FEATURES, Feature
+from syntax_nmt.multitext.lexicalized.features import FEATURES, Feature
 from syntax_nmt.multitext.lexicalized.learning import frequent_outcomes, learn_weights
 from syntax_nmt.multitext.lexicalized.matching import Trie, index_patterns
 from syntax_nmt.multitext.lexicalized.productions import Productions, count_productions
@@ -107,10 +107,15 @@ def learn_grammar(
     trees: Sequence[Constituents] | None,
     has_language_model: bool,
     workers: Workers,
-) -> LexicalizedGrammar:
-    """From the source sentences, the same as numbers with their links, and perhaps their trees."""
+) -> LexicalizedGrammar | None:
+    """From the source sentences, the same as numbers with their links, and perhaps their trees.
+
+    Lines that are longer than a search takes at once are left out. None if no other has a link.
+    """
     words = 1 + max(pair.source.max(initial=0) for pair in pairs)
     used = [n for n, pair in enumerate(pairs) if len(pair.links) and len(text[n]) <= LONG_LINE]
+    if not used:
+        return None
     classes, pairs = learn_classes(text), [pairs[number] for number in used]
     counted, frequent = count_productions(pairs, workers), frequent_outcomes(pairs, words)
 

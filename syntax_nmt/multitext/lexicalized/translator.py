@@ -18,7 +18,8 @@ from syntax_nmt.multitext.lexicalized import questions
 from syntax_nmt.multitext.lexicalized.analysis import Fact, analyse
 from syntax_nmt.multitext.lexicalized.classifier import conjoin, predict
 from syntax_nmt.multitext.lexicalized.context import read_context
-from syntax_nmt.multitext.lexicalized.frames import Feature, Scanned, Table, make_frames
+from syntax_nmt.multitext.lexicalized.features import Feature, Scanned, Table
+from syntax_nmt.multitext.lexicalized.frames import make_frames
 from syntax_nmt.multitext.lexicalized.grammar import LexicalizedGrammar
 from syntax_nmt.multitext.lexicalized.matching import find_sites, open_spans
 from syntax_nmt.multitext.lexicalized.productions import JOIN_OPTIONS
@@ -93,8 +94,12 @@ class LexicalizedTranslator(Translator):
         self._reads, self.writes = vocabularies[source], vocabularies[1 - source]
         self._beam = Beam(beam, MARGIN + MARGIN_GROWTH * math.log2(beam))
         self._ngram_words = language_model.vocabulary if language_model else Vocabulary(())
+        productions = grammar.productions
         self.table = Table(
-            *vars(grammar.productions).values(),
+            productions.sources,
+            productions.targets,
+            productions.links,
+            productions.scores,
             grammar.outcomes.productions.bounds,
             grammar.translations,
             self._states.ngrams,

@@ -14,7 +14,7 @@ from syntax_nmt.multitext.chart.compiling import kernel
 from syntax_nmt.multitext.chart.ngrams import score_phrases
 from syntax_nmt.multitext.grammars.grammar import Sentence
 from syntax_nmt.multitext.grammars.tables import NONE, UNKNOWN, Floats, Ints
-from syntax_nmt.multitext.lexicalized.frames import DENSE, Feature, frame_features
+from syntax_nmt.multitext.lexicalized.features import DENSE, Feature, frame_features
 from syntax_nmt.multitext.lexicalized.translator import LexicalizedTranslator, linearize
 from syntax_nmt.multitext.semirings.best import best_through_edges
 from syntax_nmt.multitext.texts import Constituents
@@ -43,7 +43,7 @@ class Example(NamedTuple):
 @kernel
 def _first_of_each(words: Ints, bounds: Ints, most: int) -> np.ndarray:
     """The numbers of the first outputs that differ from all before them."""
-    seen, firsts = {0}, []
+    seen, firsts = {0}, [0][:0]
     for number in range(len(bounds) - 1):
         key = 1
         for word in words[bounds[number] : bounds[number + 1]]:

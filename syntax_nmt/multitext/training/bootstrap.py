@@ -41,9 +41,9 @@ def read_off(
     """Each pair as numbers with its links, and the counts of the bracketing grammar's rules."""
     pairs, rule_counts = [], np.zeros(RULE_COUNT)
     for alignment in alignments:
-        texts = map(Vocabulary.encode, vocabularies, (alignment.source, alignment.target))
+        source, target = map(Vocabulary.encode, vocabularies, (alignment.source, alignment.target))
         links = alignment.parse.links() if alignment.parse else alignment.links
-        pairs.append(LinkedPair(*texts, np.array(links, np.int32).reshape(-1, 2)))
+        pairs.append(LinkedPair(source, target, np.array(links, np.int32).reshape(-1, 2)))
         if alignment.parse:
             used = alignment.parse.productions
             rule_counts += np.bincount(used[used < RULE_COUNT], minlength=RULE_COUNT)

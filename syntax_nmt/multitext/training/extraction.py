@@ -7,7 +7,6 @@ all multitrees with the same links: the span pairs that no link leaves.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from syntax_nmt.multitext.chart.compiling import kernel, step
 from syntax_nmt.multitext.chart.records import Records
@@ -36,7 +35,7 @@ class LinkedText(NamedTuple):
     last_link: Ints
 
     @classmethod
-    def of(cls, words: Ints, links: NDArray[np.int64]) -> "LinkedText":
+    def of(cls, words: Ints, links: np.ndarray) -> "LinkedText":
         """`links` is [links, 2]: a position in this side, and one in the other."""
         first, last = np.full(len(words), 2**31 - 1, np.int32), np.full(len(words), NONE, np.int32)
         np.minimum.at(first, links[:, 0], links[:, 1].astype(np.int32))
