@@ -140,9 +140,11 @@ def main(argv: list[str]) -> None:
         alone = dict(zip(sample, expected, strict=True))
         print(check_answers(sample, answers, alone, args.clients))
 
+        if not args.requests:
+            return
         # The whole text, so that a cache of words or lines would grow.
         lines, answers = [text[index % len(text)] for index in range(args.requests)], []
-        for step in range(1, ROUNDS + 1 if lines else 0):
+        for step in range(1, ROUNDS + 1):
             part = lines[len(answers) : step * len(lines) // ROUNDS]
             answers += server.ask(part, args.clients)[0]
             print(f"after {len(answers):6,} requests: {server.megabytes():5.0f} MB", flush=True)
