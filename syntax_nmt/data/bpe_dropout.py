@@ -1,6 +1,5 @@
 """BPE-dropout (Provilkov et al. 2020) on binarized text, with the graphs' leaves following."""
 
-import copy
 import random
 from bisect import bisect_right
 from collections import defaultdict
@@ -9,12 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, count
 
 import numpy as np
-import torch
 from fairseq.data import Dictionary, LanguagePairDataset
 from torch import Tensor
 
 from syntax_nmt.data.dataset import Graphs
 from syntax_nmt.data.graph_file import PackedGraphs, ranges, starts_of
+from syntax_nmt.data.sentences import Text, with_text
 from syntax_nmt.errors import InputError
 from syntax_nmt.text.subwords import (
     BYTE_PIECES,
@@ -34,20 +33,10 @@ Split = list[tuple[int, int]]  # for each piece, its token and the old piece tha
 
 
 @dataclass(frozen=True)
-class Resplit:
-    """Sentences in new subwords: a dataset as fairseq takes one."""
+class Resplit(Text):
+    """Sentences in new subwords."""
 
-    tokens: np.ndarray  # [tokens], end to end
     origins: np.ndarray  # [tokens], the place in its sentence of the old token that each starts in
-    starts: np.ndarray  # [sentences]
-    sizes: np.ndarray  # [sentences], with the end-of-sentence symbol
-
-    def __len__(self) -> int:
-        return len(self.sizes)
-
-    def __getitem__(self, index: int) -> Tensor:
-        start = self.starts[index]
-        return torch.from_numpy(self.tokens[start : start + self.sizes[index]]).long()
 
 
 class ResplitGraphs:
@@ -118,9 +107,8 @@ class BpeDropout:
         return np.append(0, np.flatnonzero(last[tokens[:-1]] | first[tokens[1:]]) + 1)
 
     def resplit(self, sentences: Sequence[Tensor], dictionary: Dictionary) -> Resplit:
-        rows = [sentences[index].numpy().astype(np.int32) for index in range(len(sentences))]
-        old_sizes = np.array([len(row) for row in rows])
-        old, old_starts = np.concatenate(rows), starts_of(old_sizes)
+        text = Text.of(sentences)
+        old, old_starts = text.tokens, text.starts
         starts = self._starts(old, dictionary)
         kinds, words = _words(old, starts, len(dictionary))
 
@@ -136,19 +124,16 @@ class BpeDropout:
         new_starts = np.searchsorted(origins, old_starts)
         sizes = np.diff(new_starts, append=len(tokens))
         origins -= np.repeat(old_starts, sizes)
-        return Resplit(tokens.copy(), origins.astype(np.int32), new_starts, sizes)
+        return Resplit(tokens.copy(), sizes, origins.astype(np.int32))
 
     def apply(
         self, pairs: LanguagePairDataset, shards: Sequence[Graphs]
     ) -> tuple[LanguagePairDataset, list[Graphs]]:
         """Both sides of the pairs in new subwords, and the source's graphs over them."""
-        pairs = copy.copy(pairs)
-        pairs.src = self.resplit(pairs.src, pairs.src_dict)
-        pairs.tgt = self.resplit(pairs.tgt, pairs.tgt_dict)
-        pairs.src_sizes, pairs.tgt_sizes = pairs.src.sizes, pairs.tgt.sizes
-        pairs.sizes = np.stack([pairs.src_sizes, pairs.tgt_sizes], axis=1)
+        source = self.resplit(pairs.src, pairs.src_dict)
+        pairs = with_text(pairs, source, self.resplit(pairs.tgt, pairs.tgt_dict))
         firsts = accumulate((len(shard.node_counts) for shard in shards), initial=0)
-        return pairs, [ResplitGraphs(shard, pairs.src, next(firsts)) for shard in shards]
+        return pairs, [ResplitGraphs(shard, source, next(firsts)) for shard in shards]
 
 
 def _words(tokens: np.ndarray, starts: np.ndarray, symbols: int) -> tuple[np.ndarray, list[Word]]:

@@ -1,6 +1,5 @@
 """Drawing an epoch's exchanges."""
 
-import copy
 import logging
 from collections.abc import Sequence
 
@@ -9,8 +8,9 @@ from fairseq.data import LanguagePairDataset
 
 from syntax_nmt.data.dataset import Graphs
 from syntax_nmt.data.graph_file import PackedGraphs, starts_of
+from syntax_nmt.data.sentences import Text, with_text
 from syntax_nmt.exchange.sites import Sites, find_sites, link_words, no_nodes
-from syntax_nmt.exchange.splicing import Pairs, Parts, Text, splice
+from syntax_nmt.exchange.splicing import Pairs, Parts, splice
 from syntax_nmt.exchange.words import Words
 
 logger = logging.getLogger(__name__)
@@ -55,11 +55,7 @@ class SubtreeExchange:
         holes = draw_holes(self.sites.parts, self.pairs.source.sizes, rate, rng)
         fillers = draw_fillers(self.sites.kinds, holes, rng)
         new = splice(self.pairs, self.sites.parts[holes], self.sites.parts[fillers])
-        dataset = copy.copy(dataset)
-        dataset.src, dataset.src_sizes = new.source, new.source.sizes
-        dataset.tgt, dataset.tgt_sizes = new.target, new.target.sizes
-        dataset.sizes = np.stack([new.source.sizes, new.target.sizes], axis=1)
-        return dataset, [new.graphs]
+        return with_text(dataset, new.source, new.target), [new.graphs]
 
 
 def _joined(shards: Sequence[Graphs]) -> PackedGraphs:

@@ -41,7 +41,8 @@ def link_words(source: Words, target: Words, graphs: PackedGraphs | None) -> np.
             graphs, token_counts=source.counts - 1, token_parents=graphs.token_parents[first_tokens]
         )
         trees = [Constituents.of(over_words[index]) for index in range(len(source.counts))]
-    alignments = Aligner(source.sentences(), target.sentences(), trees)
+    aligner = Aligner(source.sentences(), target.sentences(), trees)
+    alignments = aligner if trees else aligner.unparsed()
     corners = np.stack([source.firsts, target.firsts], axis=1)
     return np.concatenate(
         [

@@ -1,38 +1,11 @@
 """Replacing parts of sentence pairs, trees included, in a whole corpus at once."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from syntax_nmt.data.graph_file import PackedGraphs, ranges, starts_of
-
-
-@dataclass(frozen=True)
-class Text:
-    """Sentences end to end: a dataset as fairseq takes one."""
-
-    tokens: np.ndarray  # [tokens]
-    sizes: np.ndarray  # [sentences], with the end-of-sentence symbol
-
-    @classmethod
-    def of(cls, sentences: Sequence[Tensor]) -> "Text":
-        rows = [sentences[index].numpy().astype(np.int32) for index in range(len(sentences))]
-        return cls(np.concatenate(rows), np.array([len(row) for row in rows]))
-
-    @cached_property
-    def starts(self) -> np.ndarray:
-        return starts_of(self.sizes)
-
-    def __len__(self) -> int:
-        return len(self.sizes)
-
-    def __getitem__(self, index: int) -> Tensor:
-        start = self.starts[index]
-        return torch.from_numpy(self.tokens[start : start + self.sizes[index]]).long()
+from syntax_nmt.data.sentences import Text
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from syntax_nmt.data.graph_file import starts_of
-from syntax_nmt.exchange.splicing import Text
+from syntax_nmt.data.sentences import Text
 from syntax_nmt.text.subwords import BPE, CONTINUES, SENTENCEPIECE, STARTS_WORD, strip_mark
 
 # With more subwords than this between two spaces, on average, a language has no spaces.

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from syntax_nmt.data.dataset import FlatGraphs
 from syntax_nmt.data.graph_file import PackedGraphs, starts_of
+from syntax_nmt.data.sentences import Text
 from syntax_nmt.data.state_file import TokenStates
 from syntax_nmt.exchange.exchange import draw_fillers, draw_holes
 from syntax_nmt.exchange.sites import MAX_WORDS, find_sites
-from syntax_nmt.exchange.splicing import Pairs, Text, splice
+from syntax_nmt.exchange.splicing import Pairs, splice
 from syntax_nmt.exchange.words import Words
 from syntax_nmt.text.subwords import BPE, SENTENCEPIECE
 from syntax_nmt.trees.graph import ROOT, Graph
