@@ -254,15 +254,24 @@ def atomic_directory(path: str | Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _lock(directory: Path) -> Iterator[bool]:
-    """Try to lock a directory. Some network file systems never allow it."""
+def locked_directory(directory: Path, if_taken: str) -> Iterator[None]:
+    """Keep other runs out, where the file system has locks. `if_taken` is what they are told."""
+    with _lock(directory) as locked:
+        if locked is False:
+            raise InputError(if_taken)
+        yield
+
+
+@contextmanager
+def _lock(directory: Path) -> Iterator[bool | None]:
+    """Try to lock a directory. None stands for a network file system that never allows it."""
     descriptor = os.open(directory, os.O_RDONLY)
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            locked = True
-        except OSError:
-            locked = False
+            locked: bool | None = True
+        except OSError as error:
+            locked = False if isinstance(error, BlockingIOError) else None
         yield locked
     finally:
         os.close(descriptor)

@@ -17,6 +17,7 @@ from syntax_nmt.errors import InputError
 from syntax_nmt.version import VERSION
 
 COMMANDS = {
+    "train": "make a translator from a corpus, in the minutes that you give",
     "preprocess": "turn parallel text and trees into a data directory",
     "add-trees": "add graphs to a data directory that fairseq-preprocess made",
     "add-states": "add a pretrained encoder's word states to a data directory",

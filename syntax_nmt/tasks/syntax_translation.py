@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from syntax_nmt.errors import InputError
 from syntax_nmt.models.base import SyntaxModel, option
 from syntax_nmt.modules.allocator import keep_freed_memory
 from syntax_nmt.search.generator import AligningGenerator, FastGenerator, Translations
-from syntax_nmt.tasks import console, fairseq_fixes, starting
+from syntax_nmt.tasks import clock, console, fairseq_fixes, starting
 from syntax_nmt.tasks.checkpoint import Checkpoint
 from syntax_nmt.tasks.interactive import ConstraintSplitter, Conversation
 from syntax_nmt.tasks.loading import Loader, LoadingConfig
@@ -41,6 +41,7 @@ UNSUPPORTED = ("truncate_source", "left_pad_target", "num_batch_buckets")
 fairseq_fixes.allow_stock_checkpoints()
 fairseq_fixes.copy_checkpoints_atomically()
 fairseq_fixes.report_divergence()
+clock.tell_the_time()
 console.prepare()
 
 
@@ -57,6 +58,7 @@ class SyntaxTranslationConfig(LoadingConfig):
 @register_task("syntax_translation", dataclass=SyntaxTranslationConfig)
 class SyntaxTranslationTask(TranslationTask):
     cfg: SyntaxTranslationConfig
+    watchers: Sequence[Callable[[], None]] = ()  # of checkpoints, for a program that trains
 
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
@@ -107,6 +109,10 @@ class SyntaxTranslationTask(TranslationTask):
         """For programs that load checkpoints themselves. The commands have checked theirs."""
         if part := self.vocabulary.difference(Vocabulary(**state_dict.get("vocabulary", {}))):
             raise mismatch("This checkpoint", part, self.directories[0])
+
+    def post_save(self, path: str, updates: int) -> None:
+        for watcher in self.watchers:
+            watcher()
 
     def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **_: Any) -> None:
         super().load_dataset(split, epoch, combine)
