@@ -7,6 +7,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 
 @dataclass
@@ -15,12 +16,19 @@ class Cost:
     cpu_seconds: float = 0.0
     megabytes: float = 0.0  # of the largest process
 
-    def run(self, program: str, *arguments: object) -> str:
+    def output(self, program: str, *arguments: object) -> list[str]:
+        """As `run`, for the lines of standard output alone."""
+        with tempfile.TemporaryFile("w+", encoding="utf-8") as stream:
+            self.run(program, *arguments, stdout=stream)
+            stream.seek(0)
+            return [line.removesuffix("\n") for line in stream]
+
+    def run(self, program: str, *arguments: object, stdout: IO[str] | None = None) -> str:
         """Run a command, add what it took, and return what it printed on both streams."""
         command = [Path(sys.executable).with_name(program), *map(str, arguments)]
         with tempfile.TemporaryFile("w+", encoding="utf-8") as log:
             start = time.perf_counter()
-            child = subprocess.Popen(command, stdout=log, stderr=log)
+            child = subprocess.Popen(command, stdout=stdout or log, stderr=log)
             _, status, usage = os.wait4(child.pid, 0)
             self.seconds += time.perf_counter() - start
             log.seek(0)

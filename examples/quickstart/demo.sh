@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Trees -> graphs -> train -> generate -> BLEU, on a generated sample. Run it with `make demo`.
+# On a generated sample: a spreadsheet -> a translator, and then the same by fairseq's commands,
+# trees -> graphs -> train -> generate -> BLEU. Run it with `make demo`.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 work=work/demo
@@ -8,11 +9,17 @@ model=(--path "$work/checkpoints/checkpoint_last.pt" --beam 5)
 
 rm -rf "$work"
 mkdir -p "$work"
+python examples/quickstart/make_sample.py "$work"
+
+echo "== One command from $work/corpus.tsv to a translator"
+syntax-nmt train "$work/corpus.tsv" -s en -t vi -o "$work/model" --no-syntax --minutes 0.3
+sentence="The shy girl slept in the library."
+echo "$sentence"
+syntax-nmt translate --model "$work/model" <<<"$sentence"
+
 exec 2>"$work/messages.log"
 trap 'tail -n 20 "$work/messages.log"' ERR
-
-echo "== Writing the sample and its graphs to $work"
-python examples/quickstart/make_sample.py "$work"
+echo "== Now with trees and fairseq's own commands: writing the graphs"
 syntax-nmt preprocess -s en -t vi --tokenized --bpe-merges 300 --destdir "$work/data" \
   --trainpref "$work/train" --validpref "$work/valid" --testpref "$work/test"
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SEED = 1
+TABLE_ROWS = 1000
 
 PEOPLE = {
     "boy": "cậu bé",
@@ -132,7 +133,8 @@ def write_sample(directory: str | Path) -> None:
     """Write train, valid, test and ambiguous, each as .en, .vi and .en.trees.
 
     No English string is in two of them. `ambiguous` has each string on two lines in a row, first
-    with the phrase attached to the verb, then to the noun.
+    with the phrase attached to the verb, then to the noun. corpus.tsv has the first
+    training pairs as plain text.
     """
     rng = random.Random(SEED)
     seen: set[str] = set()
@@ -158,6 +160,9 @@ def write_sample(directory: str | Path) -> None:
         for suffix, field in (("en", "english"), ("vi", "vietnamese"), ("en.trees", "tree")):
             lines = "".join(f"{getattr(each, field)}\n" for each in sentences)
             (directory / f"{name}.{suffix}").write_text(lines, encoding="utf-8")
+    rows = [f"{each.english}\t{each.vietnamese}\n" for each in splits["train"][:TABLE_ROWS]]
+    table = "".join(["English\tVietnamese\n", *rows]).replace(" .", ".")
+    (directory / "corpus.tsv").write_text(table, encoding="utf-8")
 
 
 if __name__ == "__main__":

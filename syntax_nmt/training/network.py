@@ -1,6 +1,5 @@
 """The network of a run: deciding what fits the time, and training it by the clock."""
 
-import importlib.util
 import shlex
 import shutil
 from dataclasses import dataclass
@@ -151,7 +150,7 @@ class NetworkTrainer:
         arguments = [_short(data), *workspace.state.flags, "--stop-time-hours", f"{hours:.4g}"]
         arguments += ["--save-interval-minutes", f"{self.forecast.interval(seconds) / 60:.3g}"]
         arguments += ["--save-dir", _short(workspace.checkpoints)]
-        if importlib.util.find_spec("tensorboard"):
+        if workspace.has_tensorboard:
             arguments += ["--tensorboard-logdir", _short(workspace.tensorboard)]
         command = workspace.state.facts["Command"] = shlex.join(["fairseq-train", *arguments])
         self.console.say(f"The network is trained by:\n{command}")

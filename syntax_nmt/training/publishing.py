@@ -76,6 +76,8 @@ class Publisher:
         """The first and the last scores come with three samples, and those between with one."""
         point = Point(self._workspace.spent / 60, system, *verdict.scores)
         self._state.points.append(point)
+        if self._workspace.has_tensorboard:
+            _to_tensorboard(point, self._workspace.tensorboard / system)
         lines = [f"{system}: development BLEU {point.bleu:.1f}, chrF {point.chrf:.1f}"]
         for at in self._samples:
             if system in (BY_GRAMMAR, BOTH):
@@ -86,3 +88,11 @@ class Publisher:
             lines.append(f"got     {verdict.texts[at]}")
         self._console.say("\n".join(f"{line:.200}" for line in lines))
         return point
+
+
+def _to_tensorboard(point: Point, directory: Path) -> None:
+    from torch.utils.tensorboard import SummaryWriter
+
+    with SummaryWriter(str(directory)) as writer:
+        for name, score in (("BLEU", point.bleu), ("chrF", point.chrf)):
+            writer.add_scalar(f"development {name} by the second", score, round(60 * point.minutes))

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +107,7 @@ class Workspace:
         self.checkpoints = self.folder / "checkpoints"
         self.recent = self.folder / "recent"  # checkpoints to average
         self.tensorboard = self.folder / "tensorboard"
+        self.has_tensorboard = find_spec("tensorboard") is not None
         self.scratch = self.folder / "scratch"
 
     @property
