@@ -21,7 +21,7 @@ from syntax_nmt.files import atomic_file
 from syntax_nmt.inference.training_text import training_pairs
 from syntax_nmt.models.base import SyntaxModel
 from syntax_nmt.modules.linear import fix_weights
-from syntax_nmt.protection.lexicon import Lexicon
+from syntax_nmt.protection import lexicon
 from syntax_nmt.tasks.vocabulary import Vocabulary
 from syntax_nmt.text.dictionary import dictionary_path
 from syntax_nmt.text.pipeline import Pipeline
@@ -120,7 +120,10 @@ def _save_text_treatment(directory: Path, pipeline: Pipeline, data: Path) -> Non
     pipeline.save(directory)
     for language in (pipeline.source_lang, pipeline.target_lang):
         shutil.copyfile(dictionary_path(data, language), dictionary_path(directory, language))
-    Lexicon.learn(training_pairs(data, pipeline)).save(directory)
+    if (data / lexicon.FILE_NAME).exists():  # `train` exports often, and learns it once
+        shutil.copyfile(data / lexicon.FILE_NAME, directory / lexicon.FILE_NAME)
+    else:
+        lexicon.Lexicon.learn(training_pairs(data, pipeline)).save(directory)
 
 
 def _write_record(directory: Path, record: dict[str, Any], choice: Choice | None = None) -> None:

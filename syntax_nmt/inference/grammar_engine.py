@@ -62,13 +62,16 @@ class GrammarEngine:
         usual_form = self._wording.casings[0].usual_form
         words = self._read(source.subwords, 0)
         words = [word if word in self._known else usual_form(word) for word in words]
-        hypotheses = []
-        for found in self._translator.translate(words, best):
-            # A weighted sum of log probabilities. One divisor for all keeps their order.
-            hypotheses.append(
-                Hypothesis(self._write(found.words), found.score / (len(source.subwords) + 1))
-            )
-        return hypotheses or [Hypothesis((), 0.0)]
+        found = self._translator.translate(words, best)
+        if not found:
+            return [Hypothesis((), 0.0)]
+        # The grammar's scores only rank. The language model gives them the level of a probability.
+        targets = [self._write(each.words) for each in found]
+        level = float(self.fluency([list(found[0].words)])[0]) - found[0].score
+        return [
+            Hypothesis(target, (level + each.score) / (len(targets[0]) + 1))
+            for target, each in zip(targets, found, strict=True)
+        ]
 
     def _read(self, subwords: Sequence[str], side: int) -> list[str]:
         return self._wording.read(self._subwords.join(self.stand_ins.spelt(subwords)), side)

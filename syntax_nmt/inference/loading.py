@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+
 from syntax_nmt.data.graph_file import TreeOrigin
 from syntax_nmt.data.state_file import StateOrigin
 from syntax_nmt.inference import folder
@@ -25,8 +27,26 @@ class Loaded:
 def load_engine(directory: Path, device: str, precision: str) -> Loaded:
     place = choose_device(device)
     content = folder.load(directory)
-    content.model.set_precision(precision)
-    engine = NeuralEngine(content.model, content.pipeline, place)
+    if content.model is not None:
+        content.model.set_precision(precision)
     return Loaded(
-        engine, content.pipeline, content.model.reads_trees, content.origin, content.states
+        _engine(content, place),
+        content.pipeline,
+        content.reads_trees,
+        content.origin,
+        content.states,
+        content.choice.length_penalty,
     )
+
+
+def _engine(content: folder.ModelFolder, device: torch.device) -> Engine:
+    if content.grammar is None:
+        assert content.model is not None
+        return NeuralEngine(content.model, content.pipeline, device)
+    # A network alone does without numba.
+    from syntax_nmt.inference.combined import CombinedEngine
+    from syntax_nmt.inference.grammar_engine import GrammarEngine
+
+    if content.model is None:
+        return GrammarEngine(content.grammar, content.pipeline)
+    return CombinedEngine(content, device)

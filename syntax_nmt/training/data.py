@@ -12,6 +12,8 @@ from syntax_nmt.corpus.preprocess import preprocess
 from syntax_nmt.corpus.splits import SOURCE, TARGET, TRAIN, VALID
 from syntax_nmt.corpus.summary import SplitSummary
 from syntax_nmt.data.graph_file import GraphWriter, TreeOrigin, graph_path
+from syntax_nmt.inference.training_text import training_pairs
+from syntax_nmt.protection import lexicon
 from syntax_nmt.text.dictionary import Dictionary, dictionary_path
 from syntax_nmt.text.parallel.pair import Pair
 from syntax_nmt.text.pipeline import Pipeline
@@ -42,12 +44,28 @@ class DataMaker:
 
     def preprocess(self) -> list[SplitSummary]:
         """Without a parser, so that faults show and a grammar can be had before that is run."""
-        if self._workspace.data.exists():
-            return []
-        if old := self._request.old_model:
-            return preprocess(replace(self._options, like=old))
-        merges = choose_merges(sum(self._material.words))
-        return preprocess(replace(self._options, bpe_merges=merges))
+        data, old, summaries = self._workspace.data, self._request.old_model, []
+        if not data.exists():
+            merges = None if old else choose_merges(sum(self._material.words))
+            summaries = preprocess(replace(self._options, like=old, bpe_merges=merges))
+        if not (data / lexicon.FILE_NAME).exists():
+            self._lexicon(data, old).save(data)
+        return summaries
+
+    @staticmethod
+    def _lexicon(data: Path, old_model: Path | None) -> lexicon.Lexicon:
+        """An old model's words stay known, or they would be taken for names."""
+        pipeline = Pipeline.load(data)
+        new = lexicon.Lexicon.learn(training_pairs(data, pipeline))
+        if old_model is None:
+            return new
+        old = lexicon.Lexicon.load(old_model, pipeline)
+        return replace(
+            new,
+            spellings=list(dict.fromkeys([*old.spellings, *new.spellings])),
+            copied=[*new.copied, *(name for name in old.copied if not new.knows(name))],
+            separators={**old.separators, **new.separators},
+        )
 
     def complete(self, parsing: Parsing | None, back_translated: Sequence[Pair]) -> Path:
         """The directory to train on."""
@@ -62,6 +80,7 @@ class DataMaker:
                 options = replace(options, target_parser=parsing.name)
             if not directory.exists():
                 preprocess(options)
+            lexicon.Lexicon.load(self._workspace.data, Pipeline.load(directory)).save(directory)
         self._add_split(directory, VALID, self._material.judging, parser)
         if back_translated:
             self._add_split(directory, BACK_TRANSLATED, back_translated, parser)

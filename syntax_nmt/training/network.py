@@ -24,7 +24,7 @@ from syntax_nmt.training.workspace import Workspace
 
 AVERAGED = 3
 _PARSING_SHARE = 0.4  # of the time that is left
-_NEVER = "1000000"
+_BY_UPDATES = {"--total-num-update", "--save-interval-updates"}
 _ARCHITECTURE = {"--tree-input", "--no-graph-attention", "--share-decoder-input-output-embed"}
 
 
@@ -119,13 +119,10 @@ class NetworkTrainer:
             flags = [*chosen.shape_flags(), "--graph-mode", "none"]
         flags += chosen.training_flags()
         flags += ["--exchange-trees", "none" if side is None else ("source", "target")[side]]
-        flags += ["--lr-scheduler", "clock", "--save-interval", _NEVER]
-        flags += ["--validate-interval", _NEVER, "--keep-interval-updates", "1"]
-        flags += ["--num-workers", "0", "--distributed-world-size", "1", "--log-format", "simple"]
+        flags += ["--lr-scheduler", "clock", "--distributed-world-size", "1"]
+        flags += ["--log-format", "simple"]
         self._describe_syntax(parsing, side, reads_trees)
-        return plan.changed_recipe(
-            flags, {"--total-num-update", *(_ARCHITECTURE if self.old else ())}
-        )
+        return plan.changed_recipe(flags, _BY_UPDATES | _ARCHITECTURE if self.old else _BY_UPDATES)
 
     def _describe_syntax(self, parsing: Parsing | None, side: int | None, reads: bool) -> None:
         facts = self.workspace.state.facts

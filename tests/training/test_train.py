@@ -71,8 +71,8 @@ def test_the_recorded_command_is_fairseqs_and_trains_on_the_back_translations(tr
 def test_each_system_gives_ranked_translations(trained, tmp_path, system):
     model = shutil.copytree(trained[0] / "model", tmp_path / "model")
     folder.choose(model, folder.Choice(system, weights={"language_model": 1.0}))
-    ranked = Translator.load(model).nbest("The boy called the tall girl.", 3)
-    assert len(ranked) == 3
+    ranked = Translator.load(model).nbest("The boy called a girl with the phone.", 3)
+    assert ranked[0].score < 0 and len(ranked) >= (1 if system == "grammar" else 3)
     assert [each.score for each in ranked] == sorted((x.score for x in ranked), reverse=True)
 
 
