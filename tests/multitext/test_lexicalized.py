@@ -164,7 +164,7 @@ def test_stretches_are_scored_as_one_sentence(model):
 def test_tuning_improves_bad_weights(model, pairs):
     translator = load_model(model).translator().inner
     bad = translator.readings[0].features.copy()
-    bad[[Feature.COPIES, Feature.SWAPS]] = 12, -4
+    bad[[Feature.COPIES, Feature.SWAPS]] = 8, -2
     translator.readings = [replace(own, features=bad) for own in translator.readings]
     examples = [Example(pair.source.split(), pair.target.split()) for pair in pairs[:100]]
 

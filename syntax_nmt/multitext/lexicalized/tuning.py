@@ -29,8 +29,7 @@ ROUNDS = 4
 MIN_LINES = 100
 _LIST_SIZE, _DERIVATIONS = 60, 400
 # MIRA weighs scores against BLEU, so their scale matters. It gets the weights times this.
-SCALE = 0.15
-_DAMPING = 0.7
+SCALE = 0.5
 _PROBABILITIES = Feature.LEXICAL_BACK + 1  # the first features are log probabilities
 
 
@@ -129,11 +128,9 @@ def tune(
         score = bleu(np.sum([own.statistics[0] for own in lists], axis=0))
         logger.info("tuning round %d starts from BLEU %.2f", round_, 100 * score)
         pool = [Lists.join([*pool, *lists])]
-        found = optimize(pool[0], SCALE * weights)
+        weights = optimize(pool[0], SCALE * weights)
         # The beam's margins are in the scale of the first weights.
-        found *= np.abs(first[:_PROBABILITIES]).sum() / np.abs(found[:_PROBABILITIES]).sum()
-        # The lists say little about outputs far from them, so whole steps would overshoot.
-        weights = weights + (_DAMPING if round_ > 1 else 1) * (found - weights)
+        weights *= np.abs(first[:_PROBABILITIES]).sum() / np.abs(weights[:_PROBABILITIES]).sum()
         readings = list(translator.readings)
         readings[reading] = replace(readings[reading], features=weights)
         translator.readings = tuple(readings)

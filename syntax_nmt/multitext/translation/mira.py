@@ -13,8 +13,9 @@ from syntax_nmt.multitext.chart.compiling import kernel, step
 from syntax_nmt.multitext.grammars.tables import Floats, Ints
 from syntax_nmt.multitext.translation.bleu import ORDER, bleu
 
-EPOCHS = 20
-LARGEST_STEP = 0.01
+# These two hold the weights near their start. Lists say little about outputs far from them.
+EPOCHS = 10
+LARGEST_STEP = 0.0007
 # Sentences are judged by what they add to the BLEU of those before them, which fade at this rate.
 _MEMORY = 0.99
 
