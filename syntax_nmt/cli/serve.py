@@ -30,8 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--allow-origin", metavar="URL", help="sites whose scripts may call the API (CORS)", **many)
     add("--parser", metavar="NAME_OR_DIR", help="in place of the models' own")
+    add("--glossary", metavar="FILE", help="terms for the first model's direction and its opposite")
     add("--beam", type=int, default=5, help="(default: %(default)s)")
-    add("--lenpen", type=float, default=1.0, help="above 1 favours longer output")
+    add("--lenpen", type=float, help="above 1 favours longer output (default: each model's)")
     add("--device", default="auto", help="auto, cpu or cuda")
     add("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
 
@@ -52,6 +53,7 @@ def run(args: argparse.Namespace) -> None:
         keep_freed_memory()
         models = load_models(
             args.model,
+            args.glossary,
             parser=args.parser,
             beam=args.beam,
             length_penalty=args.lenpen,

@@ -74,6 +74,12 @@ class Glossary:
             return given
         return cls(given.items()) if isinstance(given, Mapping) else cls.load(given)
 
+    def turned_round(self) -> "Glossary":
+        """For the opposite direction. Of two terms with one translation, the first counts."""
+        return Glossary(
+            {target: source for source, target in reversed(self.entries.items())}.items()
+        )
+
     def save(self, directory: Path) -> None:
         """Make it a model folder's own."""
         with atomic_file(directory / FILE_NAME) as stream:

@@ -71,7 +71,9 @@ _PARTS = {
     "SIGN": r"""(?:[\p{Extended_Pictographic}\p{So}\p{Co}--°]
         [\p{Emoji_Modifier}\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+)++""",
 }
-_KEYCAP = r"(?P<SIGN>[\d\#*]\ufe0f?\u20e3)"
+# These start as a number or a tag does.
+_FIRST = r"""(?P<SIGN>[\d\#*]\ufe0f?\u20e3)
+    | (?P<CODE><(?:code|kbd|samp|var)>[^<]{0,500}+</(?:code|kbd|samp|var)>)"""
 _ENDINGS = (
     "com|org|net|edu|gov|info|io|co|ly|de|fr|uk|ng|vn|jp|txt|pdf|docx?|xlsx?|pptx?|csv|tsv|json|xml"
     "|ya?ml|toml|ini|cfg|conf|log|md|html?|css|js|py|sh|cpp|java|exe|zip|gz|png|jpe?g|gif|svg|mp[34]"
@@ -79,7 +81,7 @@ _ENDINGS = (
 
 
 def _compiled() -> "regex.Pattern[str]":
-    pattern = "|".join([_KEYCAP, *(f"(?P<{name}>{part}\n)" for name, part in _PARTS.items())])
+    pattern = "|".join([_FIRST, *(f"(?P<{name}>{part}\n)" for name, part in _PARTS.items())])
     pattern = pattern.replace(r"\i", r"[\j_]").replace(r"\j", JOINING)
     return regex.compile(pattern.replace("ENDING", _ENDINGS), regex.V1 | regex.VERBOSE)
 

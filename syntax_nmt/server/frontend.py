@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.parsing.sentences import split_sentences
+from syntax_nmt.protection.layout import Passage, lay_out
 from syntax_nmt.reports.attention import attention_figure
 from syntax_nmt.reports.page import ATTENTION_GUIDE, as_page
 from syntax_nmt.reports.view import read_attention
 from syntax_nmt.server.batching import Batcher
 from syntax_nmt.server.fields import Fields
-from syntax_nmt.server.models import DOUBTFUL, Models, confidence
+from syntax_nmt.server.models import Models
 from syntax_nmt.server.plain import has_words, lines_to_translate, split_lines
 
 if TYPE_CHECKING:
@@ -42,10 +42,10 @@ class Frontend:
         lines = split_lines("\n".join(fields.texts()))
         lines_to_translate(lines)  # for its limits
         parts = _parts(lines, translator.pipeline.source_lang)
-        sentences = lines_to_translate(parts)
+        sentences = lines_to_translate([part for part, is_sentence in parts if is_sentence])
         ranked = await self.batcher.translate(translator, sentences, OPTIONS)
         found = dict(zip(sentences, map(_options, ranked), strict=True))
-        return [{"source": part, "options": found.get(part, [])} for part in parts if part]
+        return [{"source": part, "options": found.get(part, [])} for part, _ in parts if part]
 
     async def figure(self, fields: Fields) -> dict[str, str]:
         """The page of `view` for one translation of a sentence."""
@@ -71,25 +71,26 @@ class Frontend:
         raise InputError("The source and the target are the same language.")
 
 
-def _parts(lines: list[str], language: str) -> list[str]:
-    """Sentences and the white space between them."""
+def _parts(lines: list[str], language: str) -> list[tuple[str, bool]]:
+    """Sentences and the layout between them, each with whether it is a sentence."""
     parts = []
     for line in lines:
-        if has_words(line):
-            indent, _, end = line.partition(line.strip())
-            spaced = [part for each in split_sentences(line, language) for part in (" ", each)]
-            parts += [indent, *spaced[1:], end]
-        else:
-            parts.append(line)
+        if not has_words(line):
+            parts.append((line, False))
+            continue
+        text = line.rstrip()
+        for each in lay_out(text, language, escaped=False):
+            parts.append((each.text, True) if isinstance(each, Passage) else (each, False))
+        parts.append((line[len(text) :], False))
     return parts
 
 
 def _options(ranked: list["Translation"]) -> list[dict[str, Any]]:
     """Two ways to split a text into subwords are one option."""
-    best: dict[str, float] = {}
+    best: dict[str, Translation] = {}
     for each in ranked:
-        best.setdefault(each.text, confidence(each))
+        best.setdefault(each.text, each)
     return [
-        {"text": text, "confidence": value, "doubtful": value < DOUBTFUL}
-        for text, value in best.items()
+        {"text": text, "confidence": each.confidence, "doubtful": each.doubtful}
+        for text, each in best.items()
     ]

@@ -1,7 +1,8 @@
 """Translating the text of HTML, with every tag kept as it was written.
 
-The model reads a block at a time, with short stand-ins for its inline tags. If they do not all
-come back well nested, the stretches of text between the tags are translated one by one.
+The translator reads a block at a time, with short tags of our own for its inline elements. If they
+do not come back well nested, as when the source's cross, the text between them is translated
+piece by piece.
 """
 
 import html
@@ -23,7 +24,7 @@ _MARKUP = re.compile(
 _NOT_TO_TRANSLATE = re.compile(
     r"""\stranslate\s*=\s*["']?no\b|\sclass\s*=\s*(?:["'][^"']*\b)?notranslate\b""", re.IGNORECASE
 )
-_STAND_IN = re.compile(r"(</?g\d+>|<x\d+/>)")
+_STAND_IN = re.compile(r"(</?g\d+>|<x\d+/>|\{x\d+\})")
 _VERBATIM = {"code", "kbd", "math", "pre", "samp", "svg", "var"}
 _VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
 _INLINE = re.compile(
@@ -37,6 +38,7 @@ class _Piece:
     written: str
     name: str | None = None  # of the element; "" for a comment or a script, None for text
     nesting: int = 0  # 1 opens an element and -1 closes it
+    is_word: bool = False  # an element that is kept whole, and is a part of its sentence
 
     @property
     def text(self) -> str:
@@ -71,7 +73,7 @@ def _pieces(source: str) -> Iterator[_Piece]:
             while depth and (inner := next(tokens, None)):
                 parts.append(inner.written)
                 depth += inner.nesting * (inner.name == first.name)
-            yield _Piece("".join(parts), first.name)
+            yield _Piece("".join(parts), first.name, is_word=True)
         else:
             yield first
 
@@ -88,14 +90,16 @@ class _Block:
             if piece.name is None:
                 parts.append(piece.text)
                 continue
-            if piece.nesting == 1:
+            if piece.is_word:
+                parts.append(f"{{x{number}}}")
+            elif piece.nesting == 1:
                 opened.append(number)
                 parts.append(f"<g{number}>")
             else:
                 parts.append(f"</g{opened.pop()}>" if piece.nesting and opened else f"<x{number}/>")
             self.tags[parts[-1]] = piece.written
         self.line = "".join(parts)
-        stretches = [piece.text for piece in pieces if piece.text.strip()]
+        stretches = [piece.text for piece in pieces if piece.text.strip() or piece.is_word]
         # Tags at the edges of a single stretch need no place found for them.
         self.has_inner_tags = len(stretches) > 1 and any(map(has_words, stretches))
 

@@ -1,6 +1,5 @@
 """The translators that a server offers, and their languages."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,28 +11,44 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 import syntax_nmt
 from syntax_nmt.errors import InputError
+from syntax_nmt.protection.glossary import Glossary
+from syntax_nmt.text.pipeline import FILE_NAME, Pipeline
 
 if TYPE_CHECKING:
-    from syntax_nmt.inference.translator import Translation, Translator
+    from syntax_nmt.inference.translator import Translator
 
 AUTO = "auto"
-DOUBTFUL = 0.4  # the page marks a sentence whose confidence is lower
 _SURE = 90  # of a detected language, in per cent
 _DETECTED_CHARACTERS = 2000
 _ALIASES = {"zh-hans": "zh"}  # LibreTranslate's two codes for one language
 
 
-def load_models(folders: Sequence[str | Path], **options: Any) -> "Models":
-    """`options` are those of `Translator.load`."""
-    models = Models([syntax_nmt.Translator.load(folder, **options) for folder in folders])
+def load_models(
+    folders: Sequence[str | Path], glossary: str | Path | None = None, **options: Any
+) -> "Models":
+    """`options` are those of `Translator.load`.
+
+    The glossary is for the first model's direction, and turned round for the opposite one.
+    """
+    glossaries = {}
+    if glossary:
+        terms, first = Glossary.load(glossary), _direction(folders[0])
+        glossaries = {first[::-1]: terms.turned_round(), first: terms}
+    models = Models(
+        syntax_nmt.Translator.load(folder, glossary=glossaries.get(_direction(folder)), **options)
+        for folder in folders
+    )
     for translator in models.translators.values():
         translator.translate("Good morning.")  # loads its parser now, or says what is wrong
     return models
 
 
-def confidence(translation: "Translation") -> float:
-    """From 0 to 1."""
-    return math.exp(translation.score)
+def _direction(folder: str | Path) -> tuple[str, ...]:
+    """Empty for a folder that holds no model, which loading it will report."""
+    if not Path(folder, FILE_NAME).exists():
+        return ()
+    pipeline = Pipeline.load(folder)
+    return pipeline.source_lang, pipeline.target_lang
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ NUMBERS += ["+1 (555) 123-4567", "0803 123 4567"]
 CODE = ["https://a.org/x_(y)?q=1&r=2", "www.b.com/x", "a.b+c@d.co.uk", "example.com/a?b=1"]
 CODE += ["notes.txt", "/usr/bin/env", "{name}", "{{ a }}", "${x}", "%s", "%(n)d", "%1$s", "$HOME"]
 CODE += ["`ls -l. Now`", "--dry-run", "max_len", "os.getcwd()", "iPhone", "COVID-19", "H1N1", "C++"]
-CODE += ["@bob", "#tag", "v1.2.3", "&nbsp;"]
+CODE += ["@bob", "#tag", "v1.2.3", "&nbsp;", "<kbd>Alt Gr</kbd>"]
 SIGNS = ["👨\u200d👩\u200d👧", "🇳🇬", "1\ufe0f\u20e3", "👍🏽", "♫", "<br/>", "\ue000"]
 ITEMS = NUMBERS + CODE + SIGNS
 

@@ -1,9 +1,9 @@
 """Servers on a free loopback port, over translators whose every answer is known."""
 
 import json
-import math
 import threading
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from http.client import HTTPConnection
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -37,7 +37,7 @@ class Capitals:
         return [
             Translation(refusal="it is refused.")
             if "refuse" in line
-            else Translation(self.write(line), math.log(0.1 if "maybe" in line else 0.9))
+            else Translation(self.write(line), confidence=0.9, doubtful="maybe" in line)
             for line in lines
         ]
 
@@ -45,10 +45,7 @@ class Capitals:
         best = self.translate_lines(lines)
         if any(each.refusal for each in best):
             raise InputError("it is refused.")
-        return [
-            [Translation(each.text + "!" * rank, each.score - rank / 4) for rank in range(n)]
-            for each in best
-        ]
+        return [[replace(each, text=each.text + "!" * rank) for rank in range(n)] for each in best]
 
 
 class Client:

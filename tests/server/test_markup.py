@@ -8,10 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntax_nmt.server.markup import translate_html
+from tests.protection.conftest import scripted
 
 
 def keeping(line):
-    return re.sub("<[^>]*>|[^<]+", lambda m: m[0] if m[0][0] == "<" else m[0].upper(), line)
+    return re.sub(
+        r"<[^>]*>|\{x\d+\}|[^<{]+", lambda m: m[0] if m[0][0] in "<{" else m[0].upper(), line
+    )
 
 
 def losing(line):
@@ -59,6 +62,13 @@ def test_a_sentence_is_read_whole_and_its_tags_may_move():
 def test_tags_that_come_back_wrong_are_not_trusted(wrong):
     found = translated("a <b>b</b>", lambda line: wrong if "<" in line else line.upper())
     assert found == "A <b>B</b>"
+
+
+def test_a_translator_keeps_the_tags_of_a_sentence_read_whole():
+    translator = scripted(terms={"boat": "Kahn & Co"})
+    source = "<p><code>a b</code> saw the <a href=x>red <b>boat</b></a> in <img src=a> 48213.</p>"
+    assert translated(source, translator.translate) == source.replace("boat", "Kahn &amp; Co")
+    assert len(translator.read()) == 1
 
 
 def test_text_never_becomes_a_tag():

@@ -1,6 +1,8 @@
 """The command, with a real model and parser."""
 
+import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +12,7 @@ from libretranslatepy import LibreTranslateAPI
 
 from syntax_nmt import Translator
 from syntax_nmt.cli import main
+from syntax_nmt.server.models import load_models
 from tests.server.conftest import Client
 
 
@@ -37,3 +40,17 @@ def test_it_answers_as_the_translator_does(model, sample_text):
 def test_a_model_that_lacks_its_parser_fails_at_the_start(exported, capsys):
     assert main(["serve", "--model", str(exported()), "--port", "0"]) == 1
     assert "--parser" in capsys.readouterr().err
+
+
+def test_a_glossary_serves_the_first_direction_and_its_opposite(exported, tmp_path):
+    forth = exported("syntax_lstm", "flat")
+    back = shutil.copytree(forth, tmp_path / "back")
+    (back / "dict.en.txt").write_bytes((forth / "dict.vi.txt").read_bytes())
+    (back / "dict.vi.txt").write_bytes((forth / "dict.en.txt").read_bytes())
+    record = json.loads((back / "pipeline.json").read_bytes())
+    swapped = record | {"source_lang": "vi", "target_lang": "en"}
+    (back / "pipeline.json").write_text(json.dumps(swapped))
+    (tmp_path / "terms.tsv").write_text("boy\tknabe\n")
+    translators = load_models([forth, back], tmp_path / "terms.tsv").translators
+    assert translators["en", "vi"].translate("boy") == "knabe"
+    assert translators["vi", "en"].translate("knabe") == "boy"
