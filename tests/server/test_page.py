@@ -69,7 +69,7 @@ def test_swapping_and_errors(visit, client):
 
 
 def test_markup_stays_text_and_the_key_is_asked_for(visit, serve):
-    text = "<img src=x onerror=alert(1)> &amp; <b>bold</b>"
+    text = "An <img src=x onerror=alert(1)> &amp; <b>bold</b>"
     page = visit(serve(Capitals(write=str), api_key="right"), text)
     expect(page.locator("#error")).to_contain_text("needs an API key")
     page.fill("#key", "right")
