@@ -1,9 +1,8 @@
 """Teaching a model to copy stand-ins, by putting them in some of each epoch's pairs."""
 
-import copy
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -12,7 +11,8 @@ from fairseq.data import Dictionary, LanguagePairDataset
 
 from syntax_nmt.data.dataset import Graphs
 from syntax_nmt.data.graph_file import PackedGraphs, starts_of
-from syntax_nmt.exchange.splicing import Pairs, Parts, Text
+from syntax_nmt.data.sentences import Text, with_text
+from syntax_nmt.exchange.splicing import Pairs, Parts
 from syntax_nmt.protection.items import TAGS, Kind, find_items
 from syntax_nmt.protection.stand_ins import TAUGHT
 from syntax_nmt.protection.words import TOKEN, has_letters, occurrences
@@ -20,6 +20,7 @@ from syntax_nmt.text.subwords import SENTENCEPIECE, STARTS_WORD, text_of_pieces
 from syntax_nmt.trees.pieces import decode_bytes
 
 MAX_TERM_WORDS = 4
+_MAX_PHRASES = 1_500_000  # of a larger corpus, a sample
 _TERMS_IN_A_PAIR = (0, 1, 1, 1, 2, 2, 3)
 _TAG_RATE = 0.25
 _GRAMMAR_SHARE = 0.6  # the commonest words, which make up this much of the text, are no terms
@@ -98,7 +99,7 @@ class Teacher:
     """
 
     def __init__(self, dataset: LanguagePairDataset, pairs: Pairs, linked: Parts) -> None:
-        def spelt(text: Text, dictionary: Dictionary, span: Sequence[int]) -> str:
+        def spelt(text: Text, dictionary: Dictionary, span: Iterable[int]) -> str:
             tokens = text.tokens[slice(*span)].tolist()
             return text_of_pieces([dictionary.symbols[token] for token in tokens]).strip()
 
@@ -108,7 +109,8 @@ class Teacher:
         self._max_count = counts[np.searchsorted(counts.cumsum(), _GRAMMAR_SHARE * counts.sum())]
         self._translations: dict[str, dict[str, None]] = defaultdict(dict)
         short = linked[np.diff(linked.source)[:, 0] <= 2 * MAX_TERM_WORDS]
-        for source, target in zip(short.source.tolist(), short.target.tolist(), strict=True):
+        step = len(short) // _MAX_PHRASES + 1
+        for source, target in zip(short.source[::step], short.target[::step], strict=True):
             phrase = spelt(pairs.source, dataset.src_dict, source)
             translation = spelt(pairs.target, dataset.tgt_dict, target)
             if has_letters(translation):
@@ -129,14 +131,11 @@ class Teacher:
         for index in range(len(source.text)):
             if rng.random() < rate:
                 self._edit(source, target, index, rng)
-        dataset = copy.copy(dataset)
-        (dataset.src, origins), (dataset.tgt, _) = source.made(), target.made()
-        dataset.src_sizes, dataset.tgt_sizes = dataset.src.sizes, dataset.tgt.sizes
-        dataset.sizes = np.stack([dataset.src_sizes, dataset.tgt_sizes], axis=1)
+        text, origins = source.made()
         graphs = PackedGraphs.joined(
             [each.gather(np.arange(len(each.node_counts))) for each in shards]
         )
-        return dataset, [_over(graphs, origins, dataset.src.sizes)]
+        return with_text(dataset, text, target.made()[0]), [_over(graphs, origins, text.sizes)]
 
     def _edit(self, source: _Edits, target: _Edits, index: int, rng: random.Random) -> None:
         one, other = (

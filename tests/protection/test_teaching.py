@@ -9,8 +9,9 @@ import torch
 from fairseq.data import Dictionary, LanguagePairDataset
 
 from syntax_nmt.data.graph_file import PackedGraphs
+from syntax_nmt.data.sentences import Text
 from syntax_nmt.data.state_file import TokenStates
-from syntax_nmt.exchange.splicing import Pairs, Parts, Text
+from syntax_nmt.exchange.splicing import Pairs, Parts
 from syntax_nmt.protection.stand_ins import TAUGHT
 from syntax_nmt.protection.teaching import Teacher
 from tests.protection.conftest import LOSSLESS, scripted
