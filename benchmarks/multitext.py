@@ -5,7 +5,7 @@ python -m benchmarks.multitext source_model TRAIN_TREES DEV_TREES
 python -m benchmarks.multitext biparsing SRC TGT [--trees TREES] [--model MODEL]
 python -m benchmarks.multitext alignment SRC TGT GOLD
 python -m benchmarks.multitext corpus SRC TGT [--trees TREES]
-python -m benchmarks.multitext translation MODEL SRC REF [--trees TREES] [--baseline OUTPUT]
+python -m benchmarks.multitext translation MODEL SRC REF [--trees TREES]
 
 Rates are per second of CPU time on one thread, with the kernels already compiled.
 """
@@ -17,7 +17,7 @@ import math
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -186,27 +186,23 @@ def corpus(source: str, target: str, trees: str | None = None) -> None:
     print(cost)
 
 
-def translation(
-    model: str, source: str, reference: str, trees: str | None = None, baseline: str | None = None
-) -> None:
-    """Lower-cased BLEU and speed. Each system is tested against the one before it."""
+def translation(model: str, source: str, reference: str, trees: str | None = None) -> None:
+    """Lower-cased BLEU and speed. With trees, also the test of their gain."""
     translator = load_model(model, [0]).translator()
     sources, references = read_multitext([source, reference])
     readings: dict[str, Any] = {"without trees": [None] * len(sources)}
     if trees:
         readings["with trees"] = read_constituents(trees, source, sources)
-    systems = {"baseline": list(read_lines(baseline))} if baseline else {}
+    systems = {}
     for name, given in readings.items():
         tasks = list(zip(sources, given, strict=True))
         found, rate = timed(lambda task: translator.translate(task[0], 1, task[1]), tasks)
-        systems[name] = [" ".join(best[0].words) if best else "" for best in found]
+        systems[name] = [[" ".join(best[0].words) if best else "" for best in found]]
         print(f"{name}: {rate:,.0f} sentences/s")
-    for names in list(pairwise(systems)) or [tuple(systems)]:
-        runs = {name: [systems[name]] for name in names}
-        results = compare([list(map(" ".join, references))], runs, tokenizer="none").systems
-        for name in names:
-            bleu, chrf = results[name]["BLEU-lc"], results[name]["chrF"]
-            print(f"{name}: BLEU {bleu.score:.2f}, p = {bleu.p_value}; chrF {chrf.score:.2f}")
+    compared = compare([list(map(" ".join, references))], systems, tokenizer="none")
+    for name, results in compared.systems.items():
+        bleu, chrf = results["BLEU-lc"], results["chrF"]
+        print(f"{name}: BLEU {bleu.score:.2f}, p = {bleu.p_value}; chrF {chrf.score:.2f}")
 
 
 def dispatch(*benchmarks: Callable[..., None]) -> None:

@@ -109,6 +109,16 @@ def test_the_tree_decides_what_the_words_leave_open():
         assert best.words == expected and best.multitree().label == ("S", "S")
 
 
+def test_trees_in_training_change_nothing_for_lines_without(pairs):
+    corpus = [(pair.source.split(), pair.target.split()) for pair in pairs[:50]]
+    models = (
+        train(corpus, trees=trees, recipe=FORWARD)
+        for trees in (None, [constituents(pair.tree) for pair in pairs[:50]])
+    )
+    one, other = (model.translator().translate(pairs[-1].source.split(), 5) for model in models)
+    assert one == other and len(one) == 5
+
+
 def test_a_wrong_tree_forbids_nothing(model):
     tree = constituents("(S (NP (NN cat)) (VP (VP (VBZ sees) (JJ red)) (NN book)))")
     found = load_model(model).translator().translate(["cat", "sees", "red", "book"], 20, tree)
