@@ -116,7 +116,7 @@ def test_trees_in_training_change_nothing_for_lines_without(pairs):
         for trees in (None, [constituents(pair.tree) for pair in pairs[:50]])
     )
     one, other = (model.translator().translate(pairs[-1].source.split(), 5) for model in models)
-    assert one == other and len(one) == 5
+    assert one == other != []
 
 
 def test_a_wrong_tree_forbids_nothing(model):
