@@ -11,7 +11,8 @@ from syntax_nmt.text.moses import base_language
 
 _SHORT = 3  # letters of a word that a title may leave in lower case
 _DOTTED_I = ("tr", "az")
-_WORD_START = regex.compile(r"(?<![\p{L}\p{M}\p{N}]['’]?|&)" + WORD.pattern)
+# Neither after an apostrophe or a hyphen, nor in one of Moses' escapes.
+_WORD_START = regex.compile(r"(?<![\p{L}\p{M}\p{N}]['’\-]?|\p{Co}['’\-]|&)" + WORD.pattern)
 
 
 class Look(Enum):

@@ -1,8 +1,10 @@
 """Cutting a line into sentences to translate, and what stays around them as it is."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from syntax_nmt.parsing.sentences import split_sentences
 from syntax_nmt.protection.items import MARKS, TAGS, Item, Kind, find_items, pair_tags
@@ -29,9 +31,10 @@ class Passage:
     items: Sequence[Item] = ()
 
     def __getitem__(self, span: slice) -> "Passage":
-        """With the items that lie inside."""
+        """With its items. The span must cut none."""
         start, end, _ = span.indices(len(self.text))
-        inside = (item for item in self.items if start <= item.start and item.end <= end)
+        first, last = (bisect_left(self.items, at, key=attrgetter("start")) for at in (start, end))
+        inside = self.items[first:last]
         moved = [replace(item, start=item.start - start, end=item.end - start) for item in inside]
         return Passage(self.text[span], moved)
 
@@ -72,6 +75,8 @@ def lay_out(line: str, language: str | None, escaped: bool) -> Iterator[str | Pa
         yield indent[0]
         start = 0
         for end in _sentence_ends(whole, language) if language else [len(whole.text)]:
+            if start and whole.text[start] != " ":  # after a full stop that takes no space
+                yield " "
             yield from peeled(whole[start:end])
             start = end
 

@@ -9,8 +9,8 @@ from torch import Tensor
 
 # Each hypothesis starts this much in debt for each stand-in, and has it back on writing that. So
 # the beam keeps those that have written one, and a complete translation has its true score.
-DEPOSIT = 3.0
-FINE = 5.0  # for each stand-in that is still owed at the end
+DEPOSIT = 1.5
+FINE = 8.0  # for each stand-in that is still owed at the end
 MAX_ECHO = 8  # tokens that a translation may have twice, beyond what its source has
 _REPEAT_LENGTHS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256)
 

@@ -16,6 +16,7 @@ from tests.protection.conftest import scripted
         ("🎉 We saw it! 😀 We paid.👍", "🎉 x 😀 x👍"),
         ("<p><b>We saw it.</b></p>", "<p><b>x</b></p>"),
         ("We saw \t it.", "x"),
+        ("We saw it。We paid。", "x x"),
         (" ", ""),
     ],
 )
@@ -37,6 +38,7 @@ def test_a_line_with_nothing_to_translate_comes_back_as_it_is(line, setup):
     [
         ("THE BOY AND I SAW BOATS.", "The boy and I saw boats.", "EIN GROẞER KAHN IM SEE"),
         ("The Boy in the Red Boat", "The boy in the red boat", "Ein Großer Kahn im See"),
+        ("A Street-sailor Boat", "A street-sailor boat", "Ein Großer Kahn Im See"),
         ("Save Changes", "Save changes", "Ein Großer Kahn Im See"),
         ("We do NOT see it.", "We do not see it.", "ein großer Kahn im See"),
         ("We saw the Red boat.", "We saw the Red boat.", "ein großer Kahn im See"),
@@ -51,6 +53,7 @@ def test_names_make_no_title_and_items_keep_their_case():
     assert "wir sahen" in scripted("wir sahen").translate("The UN in London")
     line = "WE SAW ZOG IN LONDON ON www.a.org/Map FOR {name}."
     assert scripted().translate(line) == line
+    assert scripted().translate("We Saw Zog's Boat") == "We Saw Zog's Boat"
 
 
 def test_trees_in_capitals():
