@@ -176,14 +176,16 @@ def beam_search(
     for step in range(max(limit_steps) + 1):
         must_end = limits[sentences] == step if step in limit_steps else None
         logits = model.step(tokens[:, :, -1].flatten())
-        changes = guard.changes(tokens[:, :, 1:], rules.eos) if guard else None
+        changes = guard.changes(tokens[:, :, 1:]) if guard else None
         scores, beams, words = _candidates(logits, totals[:, :, -1], step, must_end, rules, changes)
         rows = torch.arange(len(sentences), device=device)[:, None]
         parents = rows * tokens.size(1) + beams
         tokens = torch.cat([tokens[rows, beams], words[:, :, None]], dim=2)
+        is_eos = words == rules.eos
+        if guard:
+            scores = scores - is_eos * guard.fines(rows, beams)
         totals = torch.cat([totals[rows, beams], scores[:, :, None]], dim=2)
 
-        is_eos = words == rules.eos
         ended = (is_eos & (scores > -torch.inf))[:, : rules.beam]
         finished.add(sentences, ended, tokens[:, :, 1:], totals[:, :, 1:])
         live = finished.goes_on(sentences)

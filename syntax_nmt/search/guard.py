@@ -9,8 +9,10 @@ from torch import Tensor
 
 # Each hypothesis starts this much in debt for each stand-in, and has it back on writing that. So
 # the beam keeps those that have written one, and a complete translation has its true score.
-DEPOSIT = 1.5
-FINE = 8.0  # for each stand-in that is still owed at the end
+DEPOSIT = 3.0
+# For each stand-in that is still owed at the end. It only ranks the finished hypotheses: charged
+# within the beam, it would make them ramble on in place of ending.
+FINE = 8.0
 MAX_ECHO = 8  # tokens that a translation may have twice, beyond what its source has
 _REPEAT_LENGTHS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256)
 
@@ -47,7 +49,7 @@ class Guard:
         """[sentences, beams]."""
         return DEPOSIT * self.owed.sum(2)
 
-    def changes(self, tokens: Tensor, eos: int) -> tuple[Tensor, Tensor]:
+    def changes(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Tokens, and what to add to their log probabilities: both [sentences, beams, changes].
 
         `tokens` [sentences, beams, steps] is what has been written. The next may not complete a
@@ -59,9 +61,12 @@ class Guard:
         loops = torch.where(self.echoes + 1 >= limits, -torch.inf, 0.0)
         spent = torch.where(self.counted[:, None], -torch.inf, 0.0)
         stand_ins = torch.where(self.owed > 0, DEPOSIT, spent)
-        fines = -FINE * self.owed.sum(2, keepdim=True)
-        symbols = F.pad(self.symbols, (0, 1), value=eos).expand(*tokens.shape[:2], -1)
-        return torch.cat([tokens.flip(2), symbols], 2), torch.cat([loops, stand_ins, fines], 2)
+        symbols = self.symbols.expand(*tokens.shape[:2], -1)
+        return torch.cat([tokens.flip(2), symbols], 2), torch.cat([loops, stand_ins], 2)
+
+    def fines(self, rows: Tensor, beams: Tensor) -> Tensor:
+        """What the hypotheses [rows, beams] lose if they end here."""
+        return FINE * self.owed[rows, beams].sum(2)
 
     def after(self, rows: Tensor, beams: Tensor, tokens: Tensor) -> "Guard":
         """The hypotheses [rows, beams], which have each written the last of their `tokens`."""

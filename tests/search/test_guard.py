@@ -76,6 +76,13 @@ def test_a_model_that_would_loop_does_not(seed, beam):
     assert all(len(tokens) > 20 and not loops(tokens) for tokens in found)
 
 
+def test_a_hypothesis_that_lacks_a_stand_in_does_not_ramble_on():
+    torch.manual_seed(0)
+    logits = torch.randn(40, 30, 30)
+    logits[..., 2], logits[3, :, EOS] = -50, 7
+    assert len(search(logits, [[1, 0]], 3, waits_for_best=True)[0][0]) == 3
+
+
 def test_a_source_that_repeats_itself_allows_that():
     logits = torch.zeros(7, 6, 6)
     logits[..., 4] = 9
