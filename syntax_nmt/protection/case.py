@@ -10,6 +10,7 @@ from syntax_nmt.protection.words import WORD
 from syntax_nmt.text.moses import base_language
 
 _SHORT = 3  # letters of a word that a title may leave in lower case
+_STRESSED = regex.compile(r"(?:\p{Lu}\p{M}*){3,}")
 _DOTTED_I = ("tr", "az")
 # Neither after an apostrophe or a hyphen, nor in one of Moses' escapes.
 _WORD_START = regex.compile(r"(?<![\p{L}\p{M}\p{N}]['’\-]?|\p{Co}['’\-]|&)" + WORD.pattern)
@@ -33,7 +34,7 @@ def look_of(text: str, lexicon: Lexicon) -> Look:
     later = (match[0] for match, opens in words_with_openers(text) if not opens)
     raised = sum(word.istitle() and len(word) > 1 and lexicon.is_common(word) for word in later)
     lower = [word for word in words if word.islower()]
-    if not raised or words[0].islower() or words[-1].islower():
+    if not raised or words[0].islower() or words[-1].islower() or 2 * len(lower) > len(words):
         return Look.PLAIN
     if not lower:
         return Look.INITIALS
@@ -42,14 +43,14 @@ def look_of(text: str, lexicon: Lexicon) -> Look:
 
 def plain(text: str, look: Look, lexicon: Lexicon, kept: Sequence[range], language: str) -> str:
     """The text as the training text would have it, at the same length. `kept` spans stay."""
-    if look == Look.PLAIN and not regex.search(r"\p{Lu}{2}", text):
+    if look == Look.PLAIN and not _STRESSED.search(text):
         return text
     letters, fixed = list(text), {at for span in kept for at in span}
     for match, opens in words_with_openers(text):
         word = match[0]
         if match.start() in fixed or word.islower():
             continue
-        if look == Look.PLAIN and (lexicon.knows(word) or not word.isupper()):
+        if look == Look.PLAIN and (lexicon.knows(word) or not _STRESSED.fullmatch(word)):
             continue
         new = lexicon.usual(word)
         if look == Look.PLAIN or (look != Look.CAPITALS and not word.istitle()):

@@ -51,6 +51,7 @@ def test_the_engine_reads_plain_text_and_the_look_stays(line, read, expected):
 
 def test_names_make_no_title_and_items_keep_their_case():
     assert "wir sahen" in scripted("wir sahen").translate("The UN in London")
+    assert "wir sahen" in scripted("wir sahen").translate("We saw it in the Red Garden")
     line = "WE SAW ZOG IN LONDON ON www.a.org/Map FOR {name}."
     assert scripted().translate(line) == line
     assert scripted().translate("We Saw Zog's Boat") == "We Saw Zog's Boat"
