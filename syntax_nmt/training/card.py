@@ -77,7 +77,12 @@ def _draw_curve(state: State, path: Path) -> None:
             axes.plot([point.minutes for point in curve], scores, "C0o-", label=BY_NETWORK)
         if both := state.best.get(BOTH):
             axes.plot(both.minutes, getattr(both, name), "C2*", markersize=12, label=BOTH)
-        axes.set(title=f"Development {title}", xlabel="minutes", xlim=(0, None))
+        axes.set(
+            title=f"Development {title}",
+            xlabel="minutes",
+            xlim=(0, None),
+            ylim=(0, 1.1 * axes.get_ylim()[1]),
+        )
         axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     with atomic_file(path, "wb") as stream:

@@ -1,6 +1,7 @@
 """`--from OLD_MODEL`: what a new run takes over from a model folder, which it only reads."""
 
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from syntax_nmt.text.normalize import normalize
 from syntax_nmt.text.parallel.pair import Pair
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.training.grammar import PAIRS, read_pairs
-from syntax_nmt.training.material import Material
+from syntax_nmt.training.material import MIN_DEVELOPMENT, Material
 from syntax_nmt.training.request import Request
 from syntax_nmt.training.workspace import STATE, SUMMARY, State, folder_beside
 
@@ -55,16 +56,23 @@ class OldModel:
         origin = self.content.origin
         return origin.name if origin and origin.kind == "parser" else None
 
-    def pairs(self, material: Material) -> list[Pair]:
-        """Those of its grammar, if they still lie beside it, but for any that the new text has."""
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Those of its grammar, if they still lie beside it."""
         beside = folder_beside(self.path)
         state, summary = State.load(beside / STATE), State.load(self.path / SUMMARY)
         path = beside / "grammar" / PAIRS
-        if not (state and summary and state.run == summary.run and path.exists()):
-            return []
-        new = (*material.training, *material.tuning, *material.judging, *material.test)
-        sources = {normalize(pair.source) for pair in new}
-        return [pair for pair in read_pairs(path) if normalize(pair.source) not in sources]
+        is_there = state and summary and state.run == summary.run and path.exists()
+        return read_pairs(path) if is_there else []
+
+    def pairs_beside(self, material: Material) -> list[Pair]:
+        new = [*material.training, *material.tuning, *material.judging, *material.test]
+        return _without(self.pairs, new)
+
+    def fair(self, material: Material) -> Material:
+        """Development pairs that it has learnt by heart would make it unbeatable."""
+        unseen = _without(material.judging, self.pairs)
+        return replace(material, judging=unseen) if len(unseen) >= MIN_DEVELOPMENT else material
 
     def architecture(self) -> list[str]:
         """The flags that build its network."""
@@ -88,3 +96,8 @@ class OldModel:
         }
         with atomic_file(path, "wb") as stream:
             torch.save(state, stream)
+
+
+def _without(pairs: list[Pair], others: list[Pair]) -> list[Pair]:
+    sources = {normalize(pair.source) for pair in others}
+    return [pair for pair in pairs if normalize(pair.source) not in sources]

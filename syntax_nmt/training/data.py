@@ -12,6 +12,7 @@ from syntax_nmt.corpus.preprocess import preprocess
 from syntax_nmt.corpus.splits import SOURCE, TARGET, TRAIN, VALID
 from syntax_nmt.corpus.summary import SplitSummary
 from syntax_nmt.data.graph_file import GraphWriter, TreeOrigin, graph_path
+from syntax_nmt.errors import InputError
 from syntax_nmt.inference.training_text import training_pairs
 from syntax_nmt.protection import lexicon
 from syntax_nmt.text.dictionary import Dictionary, dictionary_path
@@ -39,6 +40,7 @@ class DataMaker:
             hold_out=material.held_out,
             tokenized=request.tokenized,
             no_trees=request.no_syntax or not material.corpus.trees[SOURCE],
+            max_mismatches=len(material.training) // 100,
             pair_filter=PairFilter(max_length=MAX_SUBWORDS),
         )
 
@@ -48,6 +50,10 @@ class DataMaker:
         if not data.exists():
             merges = None if old else choose_merges(sum(self._material.words))
             summaries = preprocess(replace(self._options, like=old, bpe_merges=merges))
+        pipeline = Pipeline.load(data)
+        if not pipeline.takes_raw_text:
+            raise InputError(f"{self._material.corpus} is split into subwords. Give whole words.")
+        self._options = replace(self._options, tokenized=not pipeline.raw)
         if not (data / lexicon.FILE_NAME).exists():
             self._lexicon(data, old).save(data)
         return summaries

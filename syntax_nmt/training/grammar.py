@@ -16,30 +16,54 @@ from syntax_nmt.multitext.trainer import Recipe, train
 from syntax_nmt.multitext.workers import EVERY_CORE
 from syntax_nmt.text.parallel.pair import Pair
 from syntax_nmt.text.pipeline import Pipeline
-from syntax_nmt.training.material import count_words
+from syntax_nmt.training.material import Material, count_words
+from syntax_nmt.training.speed import Speed
 
 MAX_WORDS = 3_000_000  # of both sides, for memory
+_FEWEST_WORDS = 100_000  # that it learns from, if the corpus has them
+_LEARNING_SHARE, _TUNING_SHARE, _BACK_SHARE = 0.7, 0.6, 0.08  # each of the time then left
+_BOTH_WAYS = 1.6  # times the cost of one direction
+_MONOLINGUAL_COST, _MONOLINGUAL_SHARE = 0.12, 0.1  # against a word of a pair; of the time
 PAIRS = "pairs.jsonl"  # those that it learnt from, for a run that continues this one
 BACK_TRANSLATED = "back-translated.jsonl"
 _LONGEST_TRANSLATED_BACK = 60  # words
 
 
 @dataclass(frozen=True)
-class GrammarText:
+class GrammarPlan:
     pairs: Sequence[Pair]
     tuning: Sequence[Pair]
     monolingual: Sequence[str]
+    tuning_seconds: float  # at most
+    back_seconds: float  # for translating the monolingual text
+
+    @classmethod
+    def fitting(
+        cls, pairs: Sequence[Pair], material: Material, seconds: float, speed: Speed
+    ) -> "GrammarPlan":
+        rate, monolingual, ways = speed.grammar_learns, material.monolingual, 1.0
+        if monolingual:
+            cost = _MONOLINGUAL_COST * count_words(monolingual) / rate
+            share = min(_MONOLINGUAL_SHARE * seconds / cost, 1.0)
+            monolingual = monolingual[: int(share * len(monolingual))]
+            seconds, ways = seconds - share * cost, _BOTH_WAYS
+        words = min(_LEARNING_SHARE * seconds * rate, MAX_WORDS) / ways
+        pairs = within(pairs, max(words, _FEWEST_WORDS))
+        left = max(seconds - ways * _words(pairs) / rate, 0)
+        return cls(pairs, material.tuning, monolingual, _TUNING_SHARE * left, _BACK_SHARE * left)
 
 
-@dataclass(frozen=True)
-class GrammarTimes:
-    tuning: float  # seconds, at most
-    translating_back: float
+def least_seconds(material: Material, speed: Speed) -> float:
+    return min(sum(material.words), _FEWEST_WORDS) / speed.grammar_learns
+
+
+def _words(pairs: Sequence[Pair]) -> int:
+    return count_words(side for pair in pairs for side in pair[:2])
 
 
 def within(pairs: Sequence[Pair], words: float) -> Sequence[Pair]:
     """An even sample of the pairs with about so many words on both sides, or all of them."""
-    share = words / max(count_words(side for pair in pairs for side in pair[:2]), 1)
+    share = words / max(_words(pairs), 1)
     return [pair for at, pair in enumerate(pairs) if int(share * (at + 1)) > int(share * at)]
 
 
@@ -52,10 +76,9 @@ def compile_kernels() -> None:
     model.translator().translate(pairs[0][0], 2)
 
 
-def learn_grammar(
-    text: GrammarText, times: GrammarTimes, pipeline: Pipeline, tokenized: bool, folder: Path
-) -> None:
+def learn_grammar(plan: GrammarPlan, pipeline: Pipeline, folder: Path) -> None:
     """Write GRAMMAR, WORDING, PAIRS and BACK_TRANSLATED."""
+    tokenized = not pipeline.raw
 
     def words(line: str, side: int) -> list[str]:
         return (pipeline.target_words if side else pipeline.source_words)(line, tokenized)
@@ -63,27 +86,27 @@ def learn_grammar(
     def read(pairs: Sequence[Pair]) -> list[list[list[str]]]:
         return [[wording.read(words(x[side], side), side) for side in (0, 1)] for x in pairs]
 
-    sources, targets = ([pair[side] for pair in text.pairs] for side in (0, 1))
-    sides = (words(x, 0) for x in sources), (words(x, 1) for x in (*targets, *text.monolingual))
+    sources, targets = ([pair[side] for pair in plan.pairs] for side in (0, 1))
+    sides = (words(x, 0) for x in sources), (words(x, 1) for x in (*targets, *plan.monolingual))
     wording = Wording.learn(sides, cuts_signs=pipeline.moses is None)
-    monolingual = [wording.read(words(line, 1), 1) for line in text.monolingual]
-    directions = (0, 1) if monolingual and times.translating_back else (0,)
+    monolingual = [wording.read(words(line, 1), 1) for line in plan.monolingual]
+    directions = (0, 1) if monolingual and plan.back_seconds else (0,)
     # Re-estimation serves only the multiparser's scores, which nothing here uses.
-    recipe = Recipe(iterations=0, sides=directions, tuning_seconds=times.tuning)
-    model = train(read(text.pairs), read(text.tuning), recipe=recipe, monolingual=monolingual)
+    recipe = Recipe(iterations=0, sides=directions, tuning_seconds=plan.tuning_seconds)
+    model = train(read(plan.pairs), read(plan.tuning), recipe=recipe, monolingual=monolingual)
     with (folder / GRAMMAR).open("wb") as stream:
         model.write(stream)
     wording.save(folder / WORDING)
-    write_pairs(folder / PAIRS, text.pairs)
+    write_pairs(folder / PAIRS, plan.pairs)
 
     pairs = []
     if 1 in directions:
         wanted = [at for at, x in enumerate(monolingual) if 0 < len(x) <= _LONGEST_TRANSLATED_BACK]
-        wanted = wanted[: 2 * len(text.pairs)]  # more would drown the real pairs
-        found = _translate_back(model, [monolingual[at] for at in wanted], times.translating_back)
+        wanted = wanted[: 2 * len(plan.pairs)]  # more would drown the real pairs
+        found = _translate_back(model, [monolingual[at] for at in wanted], plan.back_seconds)
         for at, tokens in zip(wanted, found, strict=False):
             subwords = pipeline.subwords.split(wording.write(tokens, 0))
-            pairs.append(Pair(pipeline.decode_source(subwords, tokenized), text.monolingual[at], 0))
+            pairs.append(Pair(pipeline.decode_source(subwords, tokenized), plan.monolingual[at], 0))
     write_pairs(folder / BACK_TRANSLATED, [pair for pair in pairs if not pair.unfit])
 
 

@@ -20,7 +20,7 @@ from syntax_nmt.training.grammar import BACK_TRANSLATED, read_pairs
 from syntax_nmt.training.publishing import Publisher
 from syntax_nmt.training.request import Request
 from syntax_nmt.training.syntax import Parsing
-from syntax_nmt.training.workspace import Workspace
+from syntax_nmt.training.workspace import Workspace, as_typed
 
 AVERAGED = 3
 _PARSING_SHARE = 0.4  # of the time that is left
@@ -93,6 +93,7 @@ class NetworkTrainer:
                 f"parser. With --minutes {1.2 * minutes + 0.5:.0f} it would fit."
             )
         state.parses = parsing is not None
+        state.facts.pop("Network", None)
         return True
 
     def _add_states(self, data: Path, parser: str | None) -> None:
@@ -120,7 +121,8 @@ class NetworkTrainer:
         flags += chosen.training_flags()
         flags += ["--exchange-trees", "none" if side is None else ("source", "target")[side]]
         flags += ["--lr-scheduler", "clock", "--distributed-world-size", "1"]
-        flags += ["--log-format", "simple"]
+        flags += ["--source-lang", self.request.source_lang, "--log-format", "simple"]
+        flags += ["--target-lang", self.request.target_lang]
         self._describe_syntax(parsing, side, reads_trees)
         return plan.changed_recipe(flags, _BY_UPDATES | _ARCHITECTURE if self.old else _BY_UPDATES)
 
@@ -144,11 +146,11 @@ class NetworkTrainer:
         workspace, last = self.workspace, self.workspace.checkpoints / LAST
         seconds = max(workspace.left - self.forecast.finishing(parsing), 1)
         hours = (seconds_trained(last) + seconds) / 3600
-        arguments = [_short(data), *workspace.state.flags, "--stop-time-hours", f"{hours:.4g}"]
+        arguments = [as_typed(data), *workspace.state.flags, "--stop-time-hours", f"{hours:.4g}"]
         arguments += ["--save-interval-minutes", f"{self.forecast.interval(seconds) / 60:.3g}"]
-        arguments += ["--save-dir", _short(workspace.checkpoints)]
+        arguments += ["--save-dir", as_typed(workspace.checkpoints)]
         if workspace.has_tensorboard:
-            arguments += ["--tensorboard-logdir", _short(workspace.tensorboard)]
+            arguments += ["--tensorboard-logdir", as_typed(workspace.tensorboard)]
         command = workspace.state.facts["Command"] = shlex.join(["fairseq-train", *arguments])
         self.console.say(f"The network is trained by:\n{command}")
         self.console.begin("Training the network")
@@ -175,8 +177,3 @@ class NetworkTrainer:
 
     def _recent(self) -> list[Path]:
         return sorted(self.workspace.recent.glob("[0-9]*.pt"))
-
-
-def _short(path: Path) -> str:
-    """As the user would type it."""
-    return f"./{path.relative_to(Path.cwd())}" if path.is_relative_to(Path.cwd()) else str(path)

@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from syntax_nmt.corpus.splits import SOURCE
@@ -20,7 +21,7 @@ from syntax_nmt.training.continuing import OldModel
 from syntax_nmt.training.data import DataMaker
 from syntax_nmt.training.forecast import Forecast
 from syntax_nmt.training.judging import Judge, Scorer
-from syntax_nmt.training.material import Material, count_words, digest_of, read_material
+from syntax_nmt.training.material import Material, digest_of, read_material
 from syntax_nmt.training.network import NetworkTrainer
 from syntax_nmt.training.publishing import Publisher
 from syntax_nmt.training.request import Request
@@ -32,8 +33,6 @@ logger = logging.getLogger(__name__)
 
 _STARTING_SECONDS = 8
 _READ_A_SECOND = 150_000  # words, twice over
-_FEWEST_WORDS = 40_000  # that a grammar learns from, if the corpus has them
-_LEARNING_SHARE, _TUNING_SHARE, _BACK_SHARE = 0.7, 0.6, 0.08  # each of the time then left
 _LINES_AT_ONCE = 2000
 
 
@@ -68,10 +67,11 @@ def train(request: Request, started: float) -> State:
         return state
     state.asked = asked
     workspace = Workspace(request.output, state, request.minutes, started)
-    if not earlier:
+    material = old.fair(material) if old else material
+    if not state.chosen:
         _check_budget(request, material)
     parsing = _parser(request, material, old, state)
-    workspace.check_room(_room(material, parsing, bool(earlier)))
+    workspace.check_room(_room(material, parsing, bool(state.chosen)))
     with workspace.opened(afresh=not earlier):
         console = Console(workspace)
         try:
@@ -87,7 +87,7 @@ def _check_budget(request: Request, material: Material) -> None:
     """At a fixed speed, so that a command is refused always or never."""
     speed, words = Speed(), sum(material.words)
     seconds = _STARTING_SECONDS + words / _READ_A_SECOND
-    seconds += min(words, _FEWEST_WORDS) / speed.grammar_learns
+    seconds += grammar.least_seconds(material, speed)
     seconds += Forecast(material, speed).grammar_finishing()
     if not 60 * request.minutes >= seconds:
         raise InputError(
@@ -110,7 +110,7 @@ def _parser(
 
 def _room(material: Material, parsing: Parsing | None, resumed: bool) -> float:
     """Bytes, for checkpoints, two grammars, the word states and two copies of the parser."""
-    needed = 600e6 + 100 * min(sum(material.words), grammar.MAX_WORDS)
+    needed = 500e6 + 2 * min(2700 * sum(material.words), 300e6)
     if parsing and parsing.side == SOURCE:
         parser = sum(path.stat().st_size for path in parsing.folder.iterdir())
         needed += 2 * parser + 700 * material.words[SOURCE]
@@ -153,12 +153,15 @@ class _Run:
             if summary.dropped:
                 self.console.say("\n".join(str(summary).split("\n  ")[: 1 + len(summary.dropped)]))
         pipeline = Pipeline.load(workspace.data)
+        # An old model's treatment may have shown that the text is tokenised.
+        request = self.request = replace(request, tokenized=not pipeline.raw)
         forecast = Forecast(self.material, Speed.measure(), maker.tokens())
         logger.info("%s", forecast.speed)
         judge = Judge(self.material.judging, pipeline, request.tokenized)
         self.state.facts["BLEU"] = judge.scorer.bleu.signature
         publisher = Publisher(workspace, judge, self.console)
-        old_grammar = self.old and self.old.content.grammar
+        # With the old pairs at hand, the new grammar has all that the old one had.
+        old_grammar = self.old.content.grammar if self.old and not self.old.pairs else None
         if not workspace.grammar.exists():
             self._learn_grammar(pipeline, forecast)
         if not (request.output / SUMMARY).exists():
@@ -207,18 +210,16 @@ class _Run:
         self.console.begin("Learning the grammar")
         grammar.compile_kernels()
         logger.info("The kernels are compiled")
-        material, rate = self.material, forecast.speed.grammar_learns
-        pairs = [*material.training, *(self.old.pairs(material) if self.old else ())]
-        left = max(self.workspace.left - forecast.grammar_finishing(), 0)
-        words = min(max(_LEARNING_SHARE * left * rate, _FEWEST_WORDS), grammar.MAX_WORDS)
-        used = grammar.within(pairs, words)
-        left = max(left - count_words(side for pair in used for side in pair[:2]) / rate, 0)
-        text = grammar.GrammarText(used, material.tuning, material.monolingual)
-        times = grammar.GrammarTimes(_TUNING_SHARE * left, _BACK_SHARE * left)
-        self.state.facts["Grammar"] = f"learnt from {len(used):,} of {len(pairs):,} pairs"
+        material = self.material
+        pairs = [*material.training, *(self.old.pairs_beside(material) if self.old else ())]
+        seconds = max(self.workspace.left - forecast.grammar_finishing(), 0)
+        plan = grammar.GrammarPlan.fitting(pairs, material, seconds, forecast.speed)
+        self.state.facts["Grammar"] = f"learnt from {len(plan.pairs):,} of {len(pairs):,} pairs"
+        if len(plan.pairs) < len(pairs):
+            self.console.say(f"It takes an even sample of {len(plan.pairs):,} pairs.")
         self.workspace.save()
         with atomic_directory(self.workspace.grammar) as staging:
-            grammar.learn_grammar(text, times, pipeline, self.request.tokenized, staging)
+            grammar.learn_grammar(plan, pipeline, staging)
         self.workspace.save()
 
     def _try_folder(self) -> None:

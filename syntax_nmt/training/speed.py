@@ -14,9 +14,9 @@ from syntax_nmt.parsing.device import choose_device
 
 _PROBE_SECONDS = 0.4
 _LOOPS, _PRODUCTS = 2200.0, 1550.0  # a second
-_GRAMMAR_LEARNS = 8000.0  # words of both sides a second
+_GRAMMAR_LEARNS = 13_000.0  # words of both sides a second
 _ALIGNS = 30_000.0  # the same
-_GRAMMAR_TRANSLATES = 3000.0  # source words a second
+_GRAMMAR_TRANSLATES = 1500.0  # source words a second
 _NETWORK_LEARNS = 7500.0  # target subwords a second, at the recipe's width
 # Only a part of a step is products, so it gains less than they do from more cores or a GPU.
 _PRODUCTS_SHARE, _MOST_GAIN = 0.7, 12.0

@@ -69,9 +69,17 @@ def folder_beside(model: Path) -> Path:
     return model.parent / f"{model.name}.training"
 
 
+def as_typed(path: Path) -> str:
+    return f"./{path.relative_to(Path.cwd())}" if path.is_relative_to(Path.cwd()) else str(path)
+
+
 def earlier_state(output: Path) -> State | None:
     """That of the last run for this output, if any. Refuses what a new run would overwrite."""
     folder = folder_beside(output)
+    if ":" in as_typed(folder):
+        raise InputError(
+            f"fairseq takes the colon in {output} for a separator. Choose another name."
+        )
     state, summary = State.load(folder / STATE), State.load(output / SUMMARY)
     if not _is_free(output):
         if state and summary and state.run == summary.run:

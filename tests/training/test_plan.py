@@ -3,9 +3,10 @@ import pytest
 
 from syntax_nmt.inference.combined import FEATURES
 from syntax_nmt.text.parallel.pair import Pair
-from syntax_nmt.training.grammar import within
-from syntax_nmt.training.material import count_words
+from syntax_nmt.training.grammar import GrammarPlan, within
+from syntax_nmt.training.material import Material, count_words
 from syntax_nmt.training.plan import MAX_SUBWORDS, Plan, changed_recipe
+from syntax_nmt.training.speed import Speed
 from syntax_nmt.training.weighing import choices_unseen, fit_weights
 
 
@@ -37,6 +38,14 @@ def test_a_sample_of_pairs_spans_the_corpus():
     pairs = [Pair("a b", "c d", line) for line in range(1000)]
     assert [pair.line for pair in within(pairs, 400)] == pytest.approx(range(9, 1000, 10), abs=1)
     assert within(pairs, 1e6) == pairs
+
+
+def test_a_short_budget_gives_the_grammar_a_sample_and_time_to_tune():
+    pairs = [Pair("a " * 19 + "b", "c " * 19 + "d", line) for line in range(20_000)]
+    material = Material(None, pairs, 0, [], [], [], [])
+    short, long = (GrammarPlan.fitting(pairs, material, seconds, Speed()) for seconds in (30, 600))
+    assert len(long.pairs) == 20_000 > len(short.pairs) > 2500
+    assert 0 < short.tuning_seconds < 30 - 40 * len(short.pairs) / Speed().grammar_learns
 
 
 def test_text_without_spaces_has_words_too():

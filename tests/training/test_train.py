@@ -4,9 +4,14 @@ import shutil
 
 import pytest
 import sacrebleu
+import torch
 
 from syntax_nmt import Translator
+from syntax_nmt.data.source import SourceEncoder
 from syntax_nmt.inference import folder
+from syntax_nmt.inference.engine import NeuralEngine
+from syntax_nmt.inference.rescoring import rescore
+from syntax_nmt.protection.stand_ins import TAUGHT
 from syntax_nmt.training.workspace import SUMMARY, State
 from tests.commands import fairseq
 from tests.training.runs import contents, raw_pairs, shorten, train, write_table
@@ -74,6 +79,29 @@ def test_each_system_gives_ranked_translations(trained, tmp_path, system):
     ranked = Translator.load(model).nbest("The boy called a girl with the phone.", 3)
     assert ranked[0].score < 0 and len(ranked) >= (1 if system == "grammar" else 3)
     assert [each.score for each in ranked] == sorted((x.score for x in ranked), reverse=True)
+
+
+def test_the_network_reads_a_translation_as_it_scored_it(trained):
+    content = folder.load(trained[0] / "model", every_part=True)
+    content.model.set_precision("fp32")
+    engine = NeuralEngine(content.model, content.pipeline, torch.device("cpu"))
+    encoder = SourceEncoder(content.pipeline, None, reads_trees=False)
+    sources = encoder.from_text(["The boy slept.", "A tall girl called the farmer with a phone."])
+    found = engine.search(sources, 3, 3, 1.0, False)
+    found[0].pop()
+    targets = [[each.subwords for each in own] for own in found]
+    for own, scores in zip(found, rescore(content.model, engine, sources, targets), strict=True):
+        assert scores == pytest.approx([each.score for each in own], abs=1e-3)
+
+
+def test_the_grammar_keeps_a_networks_stand_ins(trained, tmp_path):
+    model = shutil.copytree(trained[0] / "model", tmp_path / "model")
+    folder.choose(model, folder.Choice("both", weights={"from_grammar": 9.0, "grammar": 9.0}))
+    (found,) = Translator.load(model).translate_lines(["The boy called Ngozi in the garden."])
+    (sentence,) = found.sentences
+    (stand_in,) = TAUGHT.spellings.keys() & sentence.source
+    assert sentence.target.count(stand_in) == 1
+    assert found.text.startswith("Cậu bé") and " Ngozi" in found.text
 
 
 def test_a_finished_run_is_never_changed(trained, capsys):
