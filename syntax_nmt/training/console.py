@@ -22,6 +22,7 @@ class Console(logging.Handler):
         self.addFilter(logging.Filter("syntax_nmt"))
         self._workspace, self._stream = workspace, sys.stderr
         self._bar = tqdm(
+            desc="Starting",
             total=workspace.budget,
             file=self._stream,
             bar_format="{desc} |{bar}| {unit} left",

@@ -27,7 +27,7 @@ from syntax_nmt.training.publishing import Publisher
 from syntax_nmt.training.request import Request
 from syntax_nmt.training.speed import Speed
 from syntax_nmt.training.syntax import Parsing, find_parser, try_parser
-from syntax_nmt.training.workspace import SUMMARY, Point, State, Workspace, earlier_state
+from syntax_nmt.training.workspace import SUMMARY, Point, State, Workspace, as_typed, earlier_state
 
 logger = logging.getLogger(__name__)
 
@@ -199,12 +199,13 @@ class _Run:
             f"{len(material.training):,} pairs to learn from, and {len(material.judging):,} from "
             f"{origin} to score on. The first:\n{material.training[0].show(request.languages)}"
         )
+        self.console.say(f"The details go to {as_typed(self.workspace.log)}.")
         if not (self.parsing or request.no_syntax or any(material.corpus.trees) or self.old):
             self.console.say(
                 f"There are no trees and no parser for {request.source_lang} or "
                 f"{request.target_lang}, so training goes without syntax."
             )
-        self.console.begin(f"Preparing the data; the log is {self.workspace.log}")
+        self.console.begin("Preparing the data")
 
     def _learn_grammar(self, pipeline: Pipeline, forecast: Forecast) -> None:
         self.console.begin("Learning the grammar")

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import torch
 
 from syntax_nmt.modules.precision import compute_dtype
+from syntax_nmt.multitext.workers import available_cores
 from syntax_nmt.parsing.device import choose_device
 
 _PROBE_SECONDS = 0.4
@@ -28,6 +29,7 @@ class Speed:
 
     python: float = 1.0
     torch: float = 1.0
+    cores: int = 1
 
     @classmethod
     def measure(cls) -> "Speed":
@@ -37,7 +39,7 @@ class Speed:
         products = _rate(lambda: (states @ weights.T)[0, 0].item()) / _PRODUCTS
         loops = _rate(lambda: sorted({str(number): number for number in range(5000)})) / _LOOPS
         gain = products if products < 1 else min(products**_PRODUCTS_SHARE, _MOST_GAIN)
-        return cls(loops, _MOST_GAIN if device.type == "cuda" else gain)
+        return cls(loops, _MOST_GAIN if device.type == "cuda" else gain, available_cores())
 
     @property
     def grammar_learns(self) -> float:
@@ -49,7 +51,8 @@ class Speed:
 
     @property
     def grammar_translates(self) -> float:
-        return _GRAMMAR_TRANSLATES * self.python
+        """Its threads share the interpreter for a part of their work."""
+        return _GRAMMAR_TRANSLATES * self.python * min(self.cores, 4) ** 0.5
 
     @property
     def network_learns(self) -> float:

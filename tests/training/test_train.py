@@ -14,6 +14,7 @@ from syntax_nmt.inference.rescoring import rescore
 from syntax_nmt.protection.stand_ins import TAUGHT
 from syntax_nmt.training.workspace import SUMMARY, State
 from tests.commands import fairseq
+from tests.released.outlines import restore
 from tests.training.runs import contents, raw_pairs, shorten, train, write_table
 
 
@@ -139,6 +140,18 @@ def test_from_learns_new_words_and_keeps_the_old(
     shown = capsys.readouterr().err
     assert "development BLEU" in shown and "fairseq-train" in shown
     assert len(shown.splitlines()) < 50
+
+
+def test_from_takes_a_folder_of_the_last_release(sample_text, tmp_path, monkeypatch):
+    shorten(monkeypatch, updates=2)
+    old = restore(tmp_path / "released") / "model"
+    corpus = write_table(tmp_path / "new.csv", raw_pairs(sample_text, "train", 100))
+    assert train(corpus, tmp_path / "new", "--from", old) == 0
+    first, second = (folder.load(x, every_part=True) for x in (old, tmp_path / "new"))
+    assert second.origin.fingerprint == first.origin.fingerprint
+    shape = {name: value for name, value in first.config.items() if "dropout" not in name}
+    assert shape.items() <= second.config.items()
+    assert Translator.load(tmp_path / "new").translate("The boy slept.").endswith(".")
 
 
 @pytest.mark.parametrize("side", ["source", "target"])
