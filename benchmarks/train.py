@@ -34,7 +34,7 @@ TRANSFORMER = """
 --dropout 0.3 --criterion label_smoothed_cross_entropy --label-smoothing 0.1
 --optimizer adam --adam-betas (0.9,0.98) --weight-decay 0.0001 --clip-norm 1
 --lr 0.001 --lr-scheduler inverse_sqrt --warmup-updates 400 --max-tokens 2048
---no-epoch-checkpoints --num-workers 0
+--validate-interval 3 --save-interval 3 --no-epoch-checkpoints --num-workers 0
 """
 # The plugin is loaded only so that torch accepts fairseq's checkpoints.
 STOCK = (*THIS_PLUGIN, "--task", "translation", "--required-batch-size-multiple", 1)

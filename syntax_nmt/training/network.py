@@ -25,7 +25,8 @@ from syntax_nmt.training.workspace import Workspace, as_typed
 AVERAGED = 3
 _PARSING_SHARE = 0.4  # of the time that is left
 _BY_UPDATES = {"--total-num-update", "--save-interval-updates"}
-_ARCHITECTURE = {"--tree-input", "--no-graph-attention", "--share-decoder-input-output-embed"}
+_FOR_TREES = {"--tree-input", "--no-graph-attention"}
+_ARCHITECTURE = {*_FOR_TREES, "--share-decoder-input-output-embed"}
 
 
 @dataclass
@@ -121,10 +122,11 @@ class NetworkTrainer:
         flags += chosen.training_flags()
         flags += ["--exchange-trees", "none" if side is None else ("source", "target")[side]]
         flags += ["--lr-scheduler", "clock", "--distributed-world-size", "1"]
-        flags += ["--source-lang", self.request.source_lang, "--log-format", "simple"]
-        flags += ["--target-lang", self.request.target_lang]
+        flags += ["--source-lang", self.request.source_lang]
+        flags += ["--target-lang", self.request.target_lang, "--log-format", "simple"]
         self._describe_syntax(parsing, side, reads_trees)
-        return plan.changed_recipe(flags, _BY_UPDATES | _ARCHITECTURE if self.old else _BY_UPDATES)
+        unwanted = _ARCHITECTURE if self.old else set() if reads_trees else _FOR_TREES
+        return plan.changed_recipe(flags, _BY_UPDATES | unwanted)
 
     def _describe_syntax(self, parsing: Parsing | None, side: int | None, reads: bool) -> None:
         facts = self.workspace.state.facts

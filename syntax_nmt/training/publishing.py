@@ -17,6 +17,7 @@ from syntax_nmt.training.judging import Judge, Verdict
 from syntax_nmt.training.workspace import SUMMARY, Point, Workspace
 
 _SAMPLE_LETTERS = 60
+_MARGIN = 5.0  # of BLEU, over the root of the number of lines
 
 
 class Publisher:
@@ -58,7 +59,7 @@ class Publisher:
         point, state = self._note(label, verdict), self._state
         if point.beats(state.best.get(BY_NETWORK)):
             state.best[BY_NETWORK] = point
-            state.chosen = BY_NETWORK if point.beats(state.best[BY_GRAMMAR]) else BY_GRAMMAR
+            state.chosen = BY_NETWORK if self._beats_grammar(point) else BY_GRAMMAR
             folder.adopt_network(self._output, exported, Choice(state.chosen, penalty))
         shutil.rmtree(exported)
         self._workspace.save()
@@ -67,10 +68,14 @@ class Publisher:
         content, state = folder.load(self._output, every_part=True), self._state
         verdict, weights = self._judge.both(content)
         point = state.best[BOTH] = self._note(BOTH, verdict)
-        if point.beats(state.best[BY_GRAMMAR]) and point.beats(state.best[BY_NETWORK]):
+        if self._beats_grammar(point) and point.beats(state.best[BY_NETWORK]):
             state.chosen = BOTH
             folder.choose(self._output, replace(content.choice, system=BOTH, weights=weights))
         self._workspace.save()
+
+    def _beats_grammar(self, point: Point) -> bool:
+        """On a few lines a worse system often wins by luck."""
+        return point.beats(self._state.best[BY_GRAMMAR], _MARGIN / len(self._judge.pairs) ** 0.5)
 
     def _note(self, system: str, verdict: Verdict) -> Point:
         """The first and the last scores come with three samples, and those between with one."""

@@ -27,9 +27,9 @@ class Point:
     bleu: float
     chrf: float
 
-    def beats(self, other: "Point | None") -> bool:
+    def beats(self, other: "Point | None", margin: float = 0.0) -> bool:
         """BLEU alone is noisy on a few hundred lines, so chrF must not take back its gain."""
-        return other is None or self.bleu - other.bleu > max(other.chrf - self.chrf, 0)
+        return other is None or self.bleu - other.bleu > max(other.chrf - self.chrf, margin)
 
 
 @dataclass

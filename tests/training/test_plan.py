@@ -8,6 +8,7 @@ from syntax_nmt.training.material import Material, count_words
 from syntax_nmt.training.plan import MAX_SUBWORDS, Plan, changed_recipe
 from syntax_nmt.training.speed import Speed
 from syntax_nmt.training.weighing import choices_unseen, fit_weights
+from syntax_nmt.training.workspace import Point
 
 
 def _setting(plan, name):
@@ -51,6 +52,13 @@ def test_a_short_budget_gives_the_grammar_a_sample_and_time_to_tune():
 def test_text_without_spaces_has_words_too():
     assert count_words(["私は毎朝七時に起きます。"] * 10) >= 30
     assert count_words(["I get up at seven."] * 10) == 50
+
+
+def test_a_gain_must_clear_the_margin_and_any_loss_of_chrf():
+    grammar = Point(1, "grammar", 10.0, 30.0)
+    assert Point(2, "network", 10.4, 30.0).beats(grammar, margin=0.2)
+    assert not Point(2, "network", 10.4, 35.0).beats(grammar, margin=0.5)
+    assert not Point(2, "network", 11.0, 28.0).beats(grammar)
 
 
 def _pools(informative):
