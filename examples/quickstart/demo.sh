@@ -27,7 +27,7 @@ echo "== Training (the whole log is $work/train.log)"
 fairseq-train "$work/data" "${plugin[@]}" --arch syntax_lstm \
   --encoder-embed-dim 128 --encoder-hidden-size 128 --decoder-embed-dim 128 \
   --decoder-hidden-size 128 --graph-dim 64 --dropout 0.1 \
-  --optimizer adam --lr 0.003 --clip-norm 1 --batch-size 32 --max-epoch 8 \
+  --optimizer adam --lr 0.003 --clip-norm 1 --batch-size 32 --max-epoch 4 \
   --save-dir "$work/checkpoints" --no-epoch-checkpoints --log-format simple |
   tee "$work/train.log" | grep --line-buffered -o "epoch [0-9]* | valid on .* ppl [0-9.]*"
 

@@ -76,11 +76,12 @@ def _cost(width: int, layers: int) -> float:
 def changed_recipe(changes: list[str], without: set[str]) -> list[str]:
     """The recommended recipe with each flag once, so that the printed command reads plainly."""
     settings: dict[str, list[str]] = {}
-    for part in (*(["--"] + recipe_flags("recommended")), *changes):
+    values: list[str] = []
+    for part in (*recipe_flags("recommended"), *changes):
         if part.startswith("--"):
             values = settings[part] = []
         else:
             values.append(part)
-    for name in ("--", *(without - set(changes))):
+    for name in without - set(changes):
         settings.pop(name, None)
     return [part for name, values in settings.items() for part in (name, *values)]
