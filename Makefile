@@ -13,7 +13,8 @@ setup: .venv/ready
 	@# fairseq looks for `--user-dir syntax_nmt` beside itself, where an editable install has nothing.
 	ln -sfn "$(CURDIR)/syntax_nmt" .venv/lib/python3*/site-packages/
 	@# Otherwise the first `syntax-nmt train` spends a minute of its time on this.
-	$(BIN)/python -c "from syntax_nmt.training.grammar import compile_kernels; compile_kernels()"
+	$(BIN)/python -c "import logging; logging.basicConfig(); \
+		from syntax_nmt.training.grammar import compile_kernels; compile_kernels()"
 	touch $@
 
 demo: setup

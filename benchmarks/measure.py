@@ -26,9 +26,10 @@ class Cost:
     def run(self, program: str, *arguments: object, stdout: IO[str] | None = None) -> str:
         """Run a command, add what it took, and return what it printed on both streams."""
         command = [Path(sys.executable).with_name(program), *map(str, arguments)]
+        environment = {"CUDA_VISIBLE_DEVICES": "0"} | os.environ  # fairseq would take every card
         with tempfile.TemporaryFile("w+", encoding="utf-8") as log:
             start = time.perf_counter()
-            child = subprocess.Popen(command, stdout=stdout or log, stderr=log)
+            child = subprocess.Popen(command, stdout=stdout or log, stderr=log, env=environment)
             _, status, usage = os.wait4(child.pid, 0)
             self.seconds += time.perf_counter() - start
             log.seek(0)

@@ -28,8 +28,6 @@ def _load(name: str) -> ModuleType:
 
 def register() -> None:
     """Make the task and the architectures known to fairseq, as `--user-dir syntax_nmt` does."""
-    for name in ("syntax_lstm", "syntax_lightconv", "syntax_transformer", "syntax_stacked_lstm"):
-        _load(f"models.{name}")
     _load("tasks.syntax_translation")
 
 

@@ -12,6 +12,7 @@ from syntax_nmt.cli import main
 from tests.commands import fairseq, flags
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests share out the cores as processes
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "0")  # fairseq would train on every card
 os.environ["SYNTAX_NMT_PARSER_INDEX"] = "file:///no-downloads-in-tests"
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)

@@ -1,5 +1,6 @@
 """What importing the package does, and does not do, to a program."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,16 +14,23 @@ PROGRAM = """
 import logging, sys
 import syntax_nmt, syntax_nmt.cli
 assert "torch" not in sys.modules
-syntax_nmt.register()
+import os, torch
+allowed = set(torch.serialization.get_safe_globals())
 assert syntax_nmt.Translator.load
+added = set(torch.serialization.get_safe_globals()) - allowed
+assert all(each.__module__.startswith("torch") for each in added), added
+assert "syntax_nmt.tasks.syntax_translation" not in sys.modules
+syntax_nmt.register()
+assert not any("CACHE_CAPACITY" in name for name in os.environ)
 assert not logging.root.handlers and logging.root.level == logging.WARNING
 from fairseq.models import ARCH_MODEL_REGISTRY
 print(*sorted(name for name in ARCH_MODEL_REGISTRY if name.startswith("syntax")))
 """
 
 
-def test_the_import_is_light_and_registering_leaves_logging_alone():
-    output = subprocess.check_output([sys.executable, "-c", PROGRAM], text=True)
+def test_the_import_is_light_and_leaves_the_process_alone():
+    clean = {name: value for name, value in os.environ.items() if "CACHE_CAPACITY" not in name}
+    output = subprocess.check_output([sys.executable, "-c", PROGRAM], text=True, env=clean)
     assert output.split() == [
         "syntax_lightconv",
         "syntax_lstm",

@@ -3,6 +3,7 @@
 # trees -> graphs -> train -> generate -> BLEU. Run it with `make demo`.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
+export CUDA_VISIBLE_DEVICES=${CUDA_VISIBLE_DEVICES-0} # fairseq would train on every card
 work=work/demo
 plugin=(--user-dir syntax_nmt --task syntax_translation)
 model=(--path "$work/checkpoints/checkpoint_last.pt" --beam 5)

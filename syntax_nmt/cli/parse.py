@@ -50,14 +50,14 @@ def run(args: argparse.Namespace) -> None:
     check_outputs([args.output], [args.text], args.overwrite)
     with Shard(args.shard_id, args.num_shards).open(args.text) as text:
         with _loading():
-            from syntax_nmt.modules.allocator import keep_freed_memory
+            from syntax_nmt.kernels.process import tune_process
             from syntax_nmt.parsing.parser import Parser
             from syntax_nmt.parsing.stream import parse_text
 
+            tune_process()
             parser = Parser.load(
                 args.parser, language=args.language, device=args.device, precision=args.precision
             )
-        keep_freed_memory()
         # Another shard's job may have finished while the parser loaded.
         check_outputs([args.output], [args.text], args.overwrite)
         parse_text(parser, text, args.text, args.output, args.tokenized)

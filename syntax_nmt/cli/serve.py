@@ -46,11 +46,11 @@ def run(args: argparse.Namespace) -> None:
         tuple(origin.rstrip("/") for origin in args.allow_origin),
     )
     with access.listen(args.host, args.port) as listener:
-        from syntax_nmt.modules.allocator import keep_freed_memory
+        from syntax_nmt.kernels.process import tune_process
         from syntax_nmt.server.app import build_app, build_server, url
         from syntax_nmt.server.models import load_models
 
-        keep_freed_memory()
+        tune_process()
         models = load_models(
             args.model,
             args.glossary,

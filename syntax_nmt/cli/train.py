@@ -63,9 +63,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     started = time.monotonic()
+    from syntax_nmt.kernels.process import tune_process
     from syntax_nmt.training.card import score_rows
     from syntax_nmt.training.run import train
 
+    tune_process()
     request = Request(**{name: value for name, value in vars(args).items() if name != "run"})
     for label, bleu, chrf in [("", "BLEU", "chrF"), *score_rows(train(request, started))]:
         print(f"{label:<32}{bleu:>6}{chrf:>6}")

@@ -35,8 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     recipe = Recipe(args.epochs, args.learning_rate, args.batch_subwords, args.seed)
 
+    from syntax_nmt.kernels.process import tune_process
     from syntax_nmt.parsing.training import train_parser
 
+    tune_process()
     score = train_parser(
         args.train,
         args.dev,

@@ -63,9 +63,9 @@ def load_translator(args: argparse.Namespace) -> "Translator":
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     from syntax_nmt.inference.translator import Translator
-    from syntax_nmt.modules.allocator import keep_freed_memory
+    from syntax_nmt.kernels.process import tune_process
 
-    keep_freed_memory()
+    tune_process()
     return Translator.load(
         args.model,
         parser=args.parser,

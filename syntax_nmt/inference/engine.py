@@ -100,16 +100,12 @@ class NeuralEngine:
             for symbol in self.stand_ins.spellings
             if taught or any(symbol in each for each in counts)
         ]
-
-        def tensor(values: Sequence[Any]) -> torch.Tensor:
-            return torch.tensor(values, dtype=torch.long, device=self._device)
-
-        owed = tensor([[each[symbol] for symbol in symbols] for each in counts])
+        owed = np.array([[each[symbol] for symbol in symbols] for each in counts], np.int64)
         return Guard.of(
-            tensor([self._target_dictionary.index(symbol) for symbol in symbols]),
+            np.array([self._target_dictionary.index(symbol) for symbol in symbols], np.int64),
             owed,
             (owed > 0) | taught,
-            tensor([longest_repeat(source.subwords) for source in sources]),
+            np.array([longest_repeat(source.subwords) for source in sources]),
         )
 
     def _hypothesis(self, found: dict[str, Any]) -> Hypothesis:

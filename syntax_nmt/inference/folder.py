@@ -13,12 +13,12 @@ from omegaconf import OmegaConf
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_model, save_model
 
-from syntax_nmt import register
 from syntax_nmt.data.graph_file import TreeOrigin
 from syntax_nmt.data.state_file import StateOrigin
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_file
 from syntax_nmt.inference.training_text import training_pairs
+from syntax_nmt.models import architectures  # noqa: F401
 from syntax_nmt.models.base import SyntaxModel
 from syntax_nmt.modules.linear import fix_weights
 from syntax_nmt.protection import lexicon
@@ -63,7 +63,6 @@ class ModelFolder:
 
 def build(config: dict[str, Any], directory: Path, pipeline: Pipeline) -> SyntaxModel:
     """An untrained model over the dictionaries in a directory."""
-    register()
     if not issubclass(MODEL_REGISTRY.get(config["_name"], object), SyntaxModel):
         raise InputError(f"{config['_name']} is not an architecture of syntax_nmt.")
     source, target = (

@@ -1,83 +1,33 @@
-"""What the architectures share: the graph options, and the seam to fairseq's model interface."""
+"""What the architectures share: their use of trees, and the seam to fairseq's models."""
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 from fairseq.data import Dictionary
-from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
 from torch import Tensor
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.modules.attention import Memory
+from syntax_nmt.kernels.attention import without_cudnn_attention
+from syntax_nmt.kernels.casts import weights_as
+from syntax_nmt.kernels.precision import translation_dtype
+from syntax_nmt.models.config import SyntaxModelConfig, node_dim
+from syntax_nmt.modules.attention import Memory, padding_mask
 from syntax_nmt.modules.dropout import Dropout
 from syntax_nmt.modules.embedding import Embedding
 from syntax_nmt.modules.forest import Forest
 from syntax_nmt.modules.graph_encoder import EncodedGraph, GraphEncoder
 from syntax_nmt.modules.labels import LabelEmbedding
 from syntax_nmt.modules.linear import Linear
-from syntax_nmt.modules.precision import compute_dtype
 from syntax_nmt.modules.records import select_rows
 from syntax_nmt.modules.state_input import StateInput
 from syntax_nmt.modules.transforms import build_transforms, flatten
-from syntax_nmt.modules.tree_input import FORMS, TreeInput
+from syntax_nmt.modules.tree_input import TreeInput
 
-Config = TypeVar("Config", bound=type[FairseqDataclass])
 Memories = tuple[tuple[Memory, ...], ...]  # for each decoder layer: the source, then any graph
-GRAPH_MODES: Any = ChoiceEnum(["syntax", "flat", "none"])
-TREE_INPUTS: Any = ChoiceEnum(["none", *FORMS])
-MIN_INT8_OUTPUTS = 512  # for a narrower layer, rounding its input costs more than it saves
-
-
-def option(default: Any, help: str) -> Any:
-    """A field of a config, which fairseq turns into a command-line flag."""
-    return field(default=default, metadata={"help": help})
-
-
-def with_defaults(**values: Any) -> Callable[[Config], Config]:
-    """Give a config other defaults for options that it inherits. It goes under @dataclass."""
-
-    def decorate(config: Config) -> Config:
-        for inherited in fields(config):
-            if inherited.name in values:
-                config.__annotations__[inherited.name] = inherited.type
-                setattr(
-                    config, inherited.name, option(values[inherited.name], **inherited.metadata)
-                )
-        return config
-
-    return decorate
-
-
-@dataclass
-class SyntaxModelConfig(FairseqDataclass):
-    graph_mode: GRAPH_MODES = option(
-        "syntax", "syntax: the trees; flat: one root over the words; none: no graph"
-    )
-    graph_aggregator: str = option("mean", "mean, gcn, pool, or one that you registered")
-    graph_layers: int = option(2, "layers of aggregation in each direction")
-    graph_dim: int = option(128, "width of a node's state in each direction")
-    graph_transforms: str = option("", "changes to the trees, such as max_depth:4")
-    graph_context: bool = option(False, "nodes start from the encoder's states over their words")
-    tree_input: TREE_INPUTS = option("none", "add each subword's tag, or its phrases too, to it")
-    no_graph_attention: bool = option(False, "leave out the graph encoder and its attention")
-    word_states: bool = option(False, "add the states that `syntax-nmt add-states` stored")
-    state_dim: int = option(0, "their width; the task sets it")
-    state_fingerprint: str = option("", "their encoder; the task sets it")
-    dropout: float = option(0.3, "dropout rate")
-    word_dropout: float = option(0.0, "the share of input tokens that training reads as <unk>")
-    stand_ins: float = option(0.0, "the share of raw pairs that teach protected items and terms")
-    encoder_embed_dim: int = option(512, "width of the source embeddings")
-    decoder_embed_dim: int = option(512, "width of the target embeddings")
-    share_decoder_input_output_embed: bool = option(False, "tie the output layer to the embeddings")
-    share_all_embeddings: bool = option(False, "tie all three; needs a joined dictionary")
-
-
-def node_dim(cfg: SyntaxModelConfig) -> int:
-    """The width of z_v and Z; 0 without a graph encoder."""
-    return 0 if cfg.graph_mode == "none" or cfg.no_graph_attention else 2 * cfg.graph_dim
 
 
 @dataclass(frozen=True)
@@ -90,12 +40,12 @@ class Encoded:
     last: Tensor | None  # [batch, dim], a recurrent encoder's final state
     graph: EncodedGraph | None
 
-    def remember(self, attentions: Iterable[Any]) -> tuple[Memory, ...]:
-        """The memories of a source attention and, where there is a graph, a graph attention."""
-        items = [(self.source, self.padding)]
+    def items(self) -> list[tuple[Tensor, Tensor]]:
+        """What the decoder attends to, with its mask: the source, and then any graph."""
+        padded = [(self.source, self.padding)]
         if self.graph is not None:
-            items.append((self.graph.nodes, self.graph.padding))
-        return tuple(each.remember(*item) for each, item in zip(attentions, items, strict=True))
+            padded.append((self.graph.nodes, self.graph.padding))
+        return [(items, padding_mask(padding, items)) for items, padding in padded]
 
 
 @dataclass(frozen=True)
@@ -153,6 +103,13 @@ class SyntaxEncoder(FairseqEncoder):
                 state_dim if cfg.graph_context else 0,
             )
 
+    @property
+    def dtype(self) -> torch.dtype:
+        """Of the activations. The modules follow it, whatever type their weights have."""
+        weight = self.embedding.weight
+        is_exact = weight.dtype == torch.float32
+        return translation_dtype(self.precision, weight.device) if is_exact else weight.dtype
+
     def encode(
         self, tokens: Tensor, padding: Tensor, dtype: torch.dtype, added: Tensor | None
     ) -> tuple[Tensor, Tensor | None]:
@@ -165,9 +122,7 @@ class SyntaxEncoder(FairseqEncoder):
     def forward(
         self, src_tokens: Tensor, src_lengths: Tensor, graph: dict[str, Tensor] | None = None
     ) -> Encoded:
-        dtype = self.embedding.weight.dtype
-        if dtype == torch.float32:
-            dtype = compute_dtype(self.precision, src_tokens.device)
+        dtype = self.dtype
         shifts = src_tokens.ne(self.dictionary.pad()).byte().argmax(1)
         tokens = _rotate(src_tokens, shifts)
         padding = tokens.eq(self.dictionary.pad())
@@ -305,7 +260,19 @@ class SyntaxModel(FairseqEncoderDecoderModel):
         self.encoder.precision = precision
         for module in self.modules():
             if isinstance(module, Linear):
-                module.int8 = precision == "int8" and module.out_features >= MIN_INT8_OUTPUTS
+                module.int8 = precision == "int8"
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around a pass or a search. On a GPU, it casts all the weights at once."""
+        weight = self.encoder.embedding.weight
+        # The modules follow the type that the encoder picks; autocast would only mix types.
+        with torch.autocast(weight.device.type, enabled=False):
+            if weight.is_cpu:
+                yield
+            else:
+                with weights_as(self, self.encoder.dtype), without_cudnn_attention():
+                    yield
 
     def forward(
         self,
@@ -318,8 +285,7 @@ class SyntaxModel(FairseqEncoderDecoderModel):
         if self.training and (rate := self.cfg.word_dropout):
             src_tokens = _drop_words(src_tokens, rate, self.encoder.dictionary)
             prev_output_tokens = _drop_words(prev_output_tokens, rate, self.decoder.dictionary)
-        # The modules follow the type that the encoder picks; autocast would only mix types.
-        with torch.autocast(src_tokens.device.type, enabled=False):
+        with self.running():
             encoded = self.encoder(src_tokens, src_lengths, graph)
             return self.decoder(prev_output_tokens, encoded, scored=scored)
 

@@ -15,13 +15,17 @@ from syntax_nmt.models.base import (
     SyntaxDecoder,
     SyntaxEncoder,
     SyntaxModel,
-    SyntaxModelConfig,
-    node_dim,
-    option,
 )
+from syntax_nmt.models.config import SyntaxModelConfig, node_dim, option
 from syntax_nmt.modules.attention import MultiheadAttention
 from syntax_nmt.modules.embedding import Embedding
-from syntax_nmt.modules.layers import DecoderLayer, EncoderLayer, LayerNorm, LayerShape, positions
+from syntax_nmt.modules.layers import (
+    DecoderLayer,
+    EncoderLayer,
+    LayerNorm,
+    LayerShape,
+    with_positions,
+)
 from syntax_nmt.modules.linear import Linear
 from syntax_nmt.modules.mixers import History, Mixer
 
@@ -52,11 +56,6 @@ def _final_norm(shape: LayerShape) -> nn.Module:
     return LayerNorm(shape.dim) if shape.normalize_before else nn.Identity()
 
 
-def _embed(embedding: Embedding, tokens: Tensor, start: int, dtype: torch.dtype) -> Tensor:
-    places = positions(start, tokens.size(1), embedding.embedding_dim, tokens.device)
-    return embedding(tokens, dtype) + places.to(dtype)
-
-
 class StackEncoder(SyntaxEncoder):
     """One layer for each mixer."""
 
@@ -69,7 +68,7 @@ class StackEncoder(SyntaxEncoder):
     def encode(
         self, tokens: Tensor, padding: Tensor, dtype: torch.dtype, added: Tensor | None
     ) -> tuple[Tensor, None]:
-        states = _embed(self.embedding, tokens, 0, dtype)
+        states = with_positions(self.embedding(tokens, dtype), 0)
         states = self.dropout(states if added is None else states + added)
         for layer in self.layers:
             states = layer(states, padding)
@@ -107,19 +106,24 @@ class StackDecoder(SyntaxDecoder):
         summary = None
         if self.summary is not None and encoded.graph is not None:
             summary = self.summary(encoded.graph.summary)[:, None]
-        memories = tuple(encoded.remember(layer.attentions) for layer in self.layers)
+        by_kind = zip(*(layer.attentions for layer in self.layers), strict=True)
+        remembered = (
+            first.remember(*items, *others)
+            for items, (first, *others) in zip(encoded.items(), by_kind, strict=True)
+        )
+        memories = tuple(zip(*remembered, strict=True))
         return memories, StackState(0, summary, ((),) * len(self.layers))
 
     def advance(
         self, tokens: Tensor, memories: Memories, state: StackState, need_weights: bool = False
     ) -> tuple[Decoded, StackState]:
-        states = _embed(self.embedding, tokens, state.position, memories[0][0].keys.dtype)
+        states = with_positions(self.embedding(tokens, memories[0][0].keys.dtype), state.position)
         if state.summary is not None:
             states = states + state.summary
         states = self.dropout(states)
         histories = []
         for layer, history, memory in zip(self.layers, state.histories, memories, strict=True):
-            states, history, readings = layer(states, history, memory)
+            states, history, readings = layer(states, history, memory, need_weights)
             histories.append(history)
         contexts = torch.cat([context for context, _ in readings], dim=2)
         weights = [each.mean(1).view(*tokens.shape, -1) for _, each in readings if need_weights]

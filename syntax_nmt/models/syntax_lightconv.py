@@ -6,7 +6,7 @@ from typing import Any
 from fairseq.models import register_model
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.models.base import option, with_defaults
+from syntax_nmt.models.config import option, with_defaults
 from syntax_nmt.models.stacks import Plan, StackConfig, StackModel, layer_shape
 from syntax_nmt.modules.mixers import ConvolutionMixer
 

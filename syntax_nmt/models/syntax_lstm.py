@@ -8,6 +8,8 @@ from fairseq.data import Dictionary
 from fairseq.models import register_model
 from torch import Tensor, nn
 
+from syntax_nmt.kernels.lstm import lstm_step
+from syntax_nmt.kernels.spreading import spread
 from syntax_nmt.models.base import (
     Decoded,
     Encoded,
@@ -15,14 +17,12 @@ from syntax_nmt.models.base import (
     SyntaxDecoder,
     SyntaxEncoder,
     SyntaxModel,
-    SyntaxModelConfig,
-    node_dim,
-    option,
 )
+from syntax_nmt.models.config import SyntaxModelConfig, node_dim, option
 from syntax_nmt.modules.attention import AdditiveAttention
-from syntax_nmt.modules.embedding import Embedding, spread
+from syntax_nmt.modules.embedding import Embedding
 from syntax_nmt.modules.linear import Linear
-from syntax_nmt.modules.recurrent import BiLstm, lstm_step
+from syntax_nmt.modules.recurrent import BiLstm
 
 
 @dataclass
@@ -80,7 +80,9 @@ class LstmDecoder(SyntaxDecoder):
         if encoded.graph is not None:
             summary = torch.cat([summary, encoded.graph.summary], dim=1)
         cell = self.bridge(summary)
-        return (encoded.remember(self.attentions),), LstmState(cell.tanh(), cell)
+        pairs = zip(self.attentions, encoded.items(), strict=True)
+        memories = tuple(attention.remember(*items) for attention, items in pairs)
+        return (memories,), LstmState(cell.tanh(), cell)
 
     def advance(
         self, tokens: Tensor, memories: Memories, state: LstmState, need_weights: bool = False
@@ -101,8 +103,8 @@ class LstmDecoder(SyntaxDecoder):
                 *(attend(hidden) for attend in attentions), strict=True
             )
             context = torch.cat(context_parts, dim=1)
-            gates = input_gates + recurrent_gates(torch.cat([hidden, context], dim=1))
-            hidden, cell = lstm_step(gates, cell)
+            hidden_gates = recurrent_gates(torch.cat([hidden, context], dim=1))
+            hidden, cell = lstm_step(input_gates, hidden_gates, cell)
             states.append(hidden)
             contexts.append(context)
             weights.append(weight_parts)

@@ -5,7 +5,7 @@ from typing import Any
 
 from fairseq.models import register_model
 
-from syntax_nmt.models.base import with_defaults
+from syntax_nmt.models.config import with_defaults
 from syntax_nmt.models.stacks import Plan, StackConfig, StackModel, layer_shape
 from syntax_nmt.modules.mixers import BiLstmMixer, LstmMixer
 

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
-from syntax_nmt.modules.groups import Groups, Reduction
+from syntax_nmt.kernels.segments import Reduction
+from syntax_nmt.modules.groups import Groups
 from syntax_nmt.modules.linear import Linear
 from syntax_nmt.modules.registry import Registry
 

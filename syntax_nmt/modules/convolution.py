@@ -23,4 +23,4 @@ class LightweightConvolution(nn.Module):
         kernels = kernels.repeat_interleave(dim // len(kernels), dim=0)
         # As a column of pixels, channels last: oneDNN has no fast gradient for a wide kernel.
         image = inputs[:, :, None].permute(0, 3, 1, 2)
-        return F.conv2d(image, kernels[:, None, :, None], groups=dim).permute(0, 2, 3, 1)[:, :, 0]
+        return F.conv2d(image, kernels[:, None, :, None], groups=dim).squeeze(3).mT

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -33,15 +34,15 @@ class Forest:
     def __len__(self) -> int:
         return len(self.parents)
 
-    @property
+    @cached_property
     def indices(self) -> Tensor:
         return torch.arange(len(self), device=self.parents.device)
 
-    @property
+    @cached_property
     def is_token(self) -> Tensor:
         return self.positions >= 0
 
-    @property
+    @cached_property
     def is_root(self) -> Tensor:
         return self.parents == self.indices
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -28,20 +30,31 @@ class LayerShape:
     normalize_before: bool = True
 
 
-def positions(start: int, length: int, dim: int, device: torch.device) -> Tensor:
-    """Sinusoidal position vectors, [length, dim]. They count from 2, as fairseq's do."""
-    rates = torch.exp(torch.arange(dim // 2, device=device) * (-math.log(10_000) / (dim // 2 - 1)))
-    angles = torch.arange(start + 2, start + 2 + length, device=device)[:, None] * rates
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
+@lru_cache(maxsize=16)
+def _position_table(length: int, dim: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    with torch.inference_mode(False):
+        rates = torch.arange(dim // 2, device=device) * (-math.log(10_000) / (dim // 2 - 1))
+        angles = torch.arange(2, 2 + length, device=device)[:, None] * rates.exp()
+        return torch.cat([angles.sin(), angles.cos()], dim=1).to(dtype)
+
+
+def with_positions(vectors: Tensor, start: int) -> Tensor:
+    """Add sinusoidal positions to [rows, length, dim]. They count from 2, as fairseq's do."""
+    end = start + vectors.size(1)
+    length = 1 << max(end.bit_length(), 8)
+    table = _position_table(length, vectors.size(2), vectors.dtype, vectors.device)
+    return vectors + table[start:end]
 
 
 class LayerNorm(nn.LayerNorm):
     """nn.LayerNorm in the input's type."""
 
     def forward(self, inputs: Tensor) -> Tensor:
+        weight: Tensor = self.weight
+        bias: Tensor = self.bias
         # CPU kernels take fp32 weights beside bf16 inputs, and then sum their gradients in fp32.
-        dtype = self.weight.dtype if inputs.is_cpu else inputs.dtype
-        weight, bias = self.weight.to(dtype), self.bias.to(dtype)
+        if not inputs.is_cpu and weight.dtype != inputs.dtype:
+            weight, bias = weight.to(inputs.dtype), bias.to(inputs.dtype)
         return F.layer_norm(inputs, self.normalized_shape, weight, bias, self.eps)
 
 
@@ -98,19 +111,19 @@ class DecoderLayer(nn.Module):
         self.mixer_residual = Residual(shape)
         self.mixer = mixer
         self.attention_residual = Residual(shape)
-        self.attentions = nn.ModuleList(attentions)
+        self.attentions: Any = nn.ModuleList(attentions)
         self.feed_forward = FeedForward(shape)
 
     def forward(
-        self, states: Tensor, history: History, memories: tuple[Memory, ...]
-    ) -> tuple[Tensor, History, list[tuple[Tensor, Tensor]]]:
+        self, states: Tensor, history: History, memories: tuple[Memory, ...], need_weights: bool
+    ) -> tuple[Tensor, History, list[tuple[Tensor, Tensor | None]]]:
         """The new states and history, and each attention's context and weights."""
         mixed, history = self.mixer.advance(self.mixer_residual.enter(states), history)
         states = self.mixer_residual.leave(states, mixed)
         queries = self.attention_residual.enter(states)
         readings, updates = [], []
         for attention, memory in zip(self.attentions, memories, strict=True):
-            readings.append(attention(queries, memory))
-            updates.append(attention.get_submodule("output")(readings[-1][0]))
+            readings.append(attention(queries, memory, need_weights))
+            updates.append(attention.output(readings[-1][0]))
         states = self.attention_residual.leave(states, sum(updates[1:], updates[0]))
         return self.feed_forward(states), history, readings

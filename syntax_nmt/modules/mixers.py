@@ -1,15 +1,19 @@
 """The sublayer that lets positions see each other: a convolution, self-attention or an LSTM."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from syntax_nmt.modules.attention import Memory, MultiheadAttention
+from syntax_nmt.kernels.attention import split_heads
+from syntax_nmt.modules.attention import Memory, MultiheadAttention, padding_mask
 from syntax_nmt.modules.convolution import LightweightConvolution
 from syntax_nmt.modules.linear import Linear
+from syntax_nmt.modules.past import extend
 from syntax_nmt.modules.recurrent import BiLstm, Lstm
 
-History = tuple[Tensor, ...]  # what a mixer keeps of earlier steps, one row per hypothesis
+History = tuple[Any, ...]  # what a mixer keeps of earlier steps, one row per hypothesis
 
 
 class Mixer(nn.Module):
@@ -53,19 +57,21 @@ class AttentionMixer(Mixer):
         super().__init__()
         self.attention = MultiheadAttention(dim, dim, dim, heads, dropout)
 
-    def _attend(self, inputs: Tensor, memory: Memory) -> Tensor:
-        return self.attention.output(self.attention(inputs, memory)[0])
+    def _project(self, inputs: Tensor) -> tuple[Tensor, ...]:
+        return self.attention.query(inputs, self.attention.key, self.attention.value).chunk(3, 2)
+
+    def _attend(self, queries: Tensor, memory: Memory) -> Tensor:
+        return self.attention.output(self.attention.read(queries, memory)[0])
 
     def forward(self, inputs: Tensor, padding: Tensor) -> Tensor:
-        return self._attend(inputs, self.attention.remember(inputs, padding))
+        queries, *items = self._project(inputs)
+        keys, values = (split_heads(each, self.attention.heads) for each in items)
+        return self._attend(queries, Memory(keys, values, padding_mask(padding, inputs)[:, None]))
 
     def advance(self, inputs: Tensor, history: History) -> tuple[Tensor, History]:
-        keys, values = self.attention.project(inputs)
-        if history:
-            keys, values = torch.cat([history[0], keys], 2), torch.cat([history[1], values], 2)
-        steps, seen = inputs.size(1), keys.size(2)
-        future = inputs.new_full((steps, seen), -torch.inf).triu_(seen - steps + 1)
-        return self._attend(inputs, Memory(keys, values, future)), (keys, values)
+        queries, keys, values = self._project(inputs)
+        past, memory = extend(history[0] if history else None, keys, values, self.attention.heads)
+        return self._attend(queries, memory), (past,)
 
 
 class BiLstmMixer(Mixer):

@@ -1,21 +1,13 @@
-"""The LSTM pieces: one step of a cell, and a layer in one direction or in both."""
-
-import warnings
+"""An LSTM layer, in one direction or in both."""
 
 import torch
 from torch import Tensor, nn
 
-from syntax_nmt.modules.embedding import spread
+from syntax_nmt.kernels.lstm import lstm_layer, lstm_step
+from syntax_nmt.kernels.spreading import spread
 from syntax_nmt.modules.linear import Linear
 
 LstmCarry = tuple[Tensor, ...]  # the hidden and cell states, each [batch, dim]; empty at the start
-
-
-def lstm_step(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
-    """The next hidden and cell states, from the gates' inputs [rows, 4 * dim] in torch's order."""
-    admit, forget, candidate, emit = gates.chunk(4, dim=1)
-    cell = torch.addcmul(forget.sigmoid() * cell, admit.sigmoid(), candidate.tanh())
-    return emit.sigmoid() * cell.tanh(), cell
 
 
 class Lstm(nn.Module):
@@ -33,41 +25,19 @@ class Lstm(nn.Module):
 
         vectors is [length, batch, input_dim], or a table whose rows `places` [length, batch] picks.
         """
-        inputs = vectors if vectors.is_cuda else self.input_gates(vectors)
-        if places is not None:
-            inputs = spread(inputs, places)
-        zeros = inputs.new_zeros(inputs.size(1), self.recurrent_gates.in_features)
-        hidden, cell = carry or (zeros, zeros)
-        if vectors.is_cuda:
-            return self.in_one_kernel(inputs, hidden, cell)
+        length, batch = (vectors if places is None else places).shape[:2]
+        hidden, cell = carry or 2 * (vectors.new_zeros(batch, self.recurrent_gates.in_features),)
+        if vectors.is_cuda and length > 1:
+            weights = self.input_gates.weight, self.recurrent_gates.weight, self.input_gates.bias
+            inputs = vectors if places is None else spread(vectors, places)
+            return lstm_layer(inputs, hidden, cell, weights)
+        inputs = self.input_gates(vectors)
         recurrent_gates = self.recurrent_gates.bind(vectors.dtype)
         states = []
-        for gates in inputs.unbind():
-            hidden, cell = lstm_step(gates + recurrent_gates(hidden), cell)
+        for input_gates in (inputs if places is None else spread(inputs, places)).unbind():
+            hidden, cell = lstm_step(input_gates, recurrent_gates(hidden), cell)
             states.append(hidden)
-        return torch.stack(states), (hidden, cell)
-
-    def in_one_kernel(
-        self, inputs: Tensor, hidden: Tensor, cell: Tensor
-    ) -> tuple[Tensor, LstmCarry]:
-        """torch's own LSTM on our weights: a GPU would spend a Python loop launching kernels."""
-        bias = self.input_gates.bias
-        weights = [
-            self.input_gates.weight,
-            self.recurrent_gates.weight,
-            bias,
-            bias.new_zeros(len(bias)),
-        ]
-        cast = [weight.to(inputs.dtype) for weight in weights]
-        start, train = (hidden[None], cell[None]), torch.is_grad_enabled()
-        with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "RNN module weights are not part of single contiguous"
-            )
-            states, hidden, cell = torch.lstm(
-                inputs, start, cast, True, 1, 0.0, train, False, False
-            )
-        return states, (hidden[0], cell[0])
+        return (torch.stack(states) if length > 1 else hidden[None]), (hidden, cell)
 
 
 class BiLstm(nn.Module):

@@ -10,7 +10,7 @@ import regex
 import torch
 from benepar.parse_chart import ChartParser
 
-from syntax_nmt.modules.precision import compute_dtype
+from syntax_nmt.kernels.precision import compute_dtype
 from syntax_nmt.parsing import benepar_fixes, network
 from syntax_nmt.parsing.chart import read_states
 from syntax_nmt.parsing.device import choose_device

@@ -4,7 +4,8 @@ It computes what `ChartParser.forward` does (Kitaev and Klein 2018). That method
 the model's full width for every pair of positions, padding and reversed pairs included.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -13,7 +14,8 @@ from benepar.parse_chart import ChartParser
 from benepar.partitioned_transformer import PartitionedMultiHeadAttention
 from torch import Tensor, nn
 
-from syntax_nmt.modules.products import packed_product
+from syntax_nmt.kernels.attention import without_cudnn_attention
+from syntax_nmt.kernels.products import packed_product
 from syntax_nmt.parsing.benepar_fixes import Encoded
 
 # Spans scored at once. A 500-word sentence has 125,000, which would take half a gigabyte.
@@ -35,6 +37,12 @@ def move(model: ChartParser, device: torch.device) -> None:
     model.to(device)
     if device.type == "cpu":  # The fused kernel is slow on sequences as short as sentences.
         model.pretrained_model.set_attn_implementation("eager")
+
+
+@contextmanager
+def _computing_in(dtype: torch.dtype, device: torch.device) -> Iterator[None]:
+    with torch.autocast(device.type, dtype, dtype != torch.float32), without_cudnn_attention():
+        yield
 
 
 def narrow_weights(model: ChartParser, dtype: torch.dtype) -> None:
@@ -63,7 +71,7 @@ def _pack(layer: nn.Linear) -> None:
 
 def score(model: ChartParser, sentences: Sequence[Encoded], dtype: torch.dtype) -> Scores:
     """Score every span and word. The encoders compute in `dtype`, the classifiers in fp32."""
-    with torch.autocast(model.device.type, dtype=dtype, enabled=dtype != torch.float32):
+    with _computing_in(dtype, model.device):
         states, subwords = _annotate(model, sentences)
     states = states.float()
     lengths = [len(sentence["words_from_tokens"]) - 2 for sentence in sentences]
@@ -80,7 +88,7 @@ def encode_subwords(model: ChartParser, sentences: Sequence[Encoded], dtype: tor
     inputs = {name: batch[name] for name in _ENCODER_INPUTS if name in batch}
     pretrained = model.pretrained_model
     encoder = pretrained.get_encoder() if pretrained.config.is_encoder_decoder else pretrained
-    with torch.autocast(model.device.type, dtype=dtype, enabled=dtype != torch.float32):
+    with _computing_in(dtype, model.device):
         return encoder(**inputs).last_hidden_state
 
 

@@ -15,8 +15,7 @@ from tqdm import tqdm
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_directory, display_name
-from syntax_nmt.modules.allocator import keep_freed_memory
-from syntax_nmt.modules.precision import compute_dtype
+from syntax_nmt.kernels.precision import compute_dtype
 from syntax_nmt.parsing import benepar_fixes, folder, network
 from syntax_nmt.parsing.benepar_fixes import Encoded
 from syntax_nmt.parsing.chart import analyse, batches_by_length
@@ -57,7 +56,6 @@ def train_parser(
     dtype = compute_dtype(precision, place)
     with atomic_directory(output) as staging:
         treebank, held_out = read_treebank(train), read_treebank(dev)
-        keep_freed_memory()
         torch.manual_seed(recipe.seed)
         model = _new_model(treebank, encoder)
         language = base_language(language) if language else guess_language(model.label_vocab)

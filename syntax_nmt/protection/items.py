@@ -96,7 +96,7 @@ def find_items(text: str) -> list[Item]:
     """The items that their form gives away, in order. Tags are not paired yet."""
     if _PROSE.fullmatch(text):
         return []
-    return [Item(*each.span(), Kind[str(each.lastgroup)], each[0]) for each in _ITEM.finditer(text)]
+    return [Item(x.start(), x.end(), Kind[str(x.lastgroup)], x[0]) for x in _ITEM.finditer(text)]
 
 
 def pair_tags(items: Sequence[Item]) -> tuple[list[Item], dict[int, int]]:

@@ -1,15 +1,19 @@
-"""Beam search over a batch, on tensors only. By default it finds what fairseq's finds."""
+"""Beam search over a batch. By default it finds what fairseq's finds.
+
+The model's device does the work that spans the vocabulary, and NumPy keeps the books. So a step
+waits for a GPU once, and spares a CPU torch's overhead on small arrays.
+"""
 
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
+from syntax_nmt.kernels.candidates import top_candidates
 from syntax_nmt.search.guard import Guard
 
-GROUP = 32
 CPU_CHUNK_ELEMENTS = 2**18
 
 
@@ -19,7 +23,7 @@ class Stepper(Protocol):
     def step(self, tokens: Tensor) -> Tensor:
         """Read one token per row and return the next token's logits, [rows, vocabulary]."""
 
-    def select(self, rows: Tensor, sentences: Tensor | None) -> None:
+    def select(self, rows: Tensor, sentences: np.ndarray | None) -> None:
         """Continue from these rows; and only with these sentences, if some have finished."""
 
 
@@ -39,167 +43,110 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Hypotheses:
-    """Each sentence's finished hypotheses, best first. A length of 0 marks an empty place."""
+class Finished:
+    tokens: np.ndarray  # ending in eos
+    totals: np.ndarray  # the running total of its scores, after each token
 
-    tokens: Tensor  # [batch, beam, steps], ending in eos
-    token_scores: Tensor  # [batch, beam, steps]
-    lengths: Tensor  # [batch, beam]
-    scores: Tensor  # [batch, beam]
-
-
-def top_candidates(log_probs: Tensor, scores: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The best `count` continuations of each sentence: their scores, beams and tokens.
-
-    log_probs is [sentences, beams, vocabulary] and scores [sentences, beams]. The best `count`
-    tokens lie in the `count` groups with the best maxima, and maxima are far cheaper than topk.
-    """
-    sentences, beams, vocabulary = log_probs.shape
-    if vocabulary % GROUP:
-        log_probs = F.pad(log_probs, (0, -vocabulary % GROUP), value=-torch.inf)
-    grouped = log_probs.view(sentences, beams, GROUP, -1)
-    groups = grouped.size(3)
-    maxima = (grouped.amax(2) + scores[:, :, None]).flatten(1)
-    chosen = maxima.topk(min(count, beams * groups), sorted=False).indices
-    beam, group = chosen // groups, chosen % groups
-    rows = torch.arange(sentences, device=scores.device)[:, None]
-    members = (grouped[rows, beam, :, group] + scores[rows, beam, None]).flatten(1)
-    best, places = members.topk(min(count, beams * vocabulary - 1))
-    which = places // GROUP
-    tokens = places % GROUP * groups + group.gather(1, which)
-    return best, beam.gather(1, which), tokens.clamp(max=vocabulary - 1)
+    def score(self, length_penalty: float) -> float:
+        return float(self.totals[-1] / len(self.tokens) ** length_penalty)
 
 
 def _candidates(
     logits: Tensor,
-    scores: Tensor,
+    totals: np.ndarray,
     step: int,
-    must_end: Tensor | None,
+    must_end: np.ndarray,
     rules: Rules,
-    changes: tuple[Tensor, Tensor] | None,
-) -> tuple[Tensor, ...]:
-    """top_candidates under the rules, a few sentences at a time so that they stay in cache."""
-    logits = logits.view(*scores.shape, -1)
+    changes: tuple[np.ndarray, ...],
+) -> tuple[np.ndarray, ...]:
+    """Scores, beams and tokens under the rules. A CPU takes what its cache holds at once."""
+    logits = logits.view(*totals.shape, -1)
     size = max(CPU_CHUNK_ELEMENTS // logits[0].numel(), 1) if logits.is_cpu else len(logits)
+    scores, *changed = (torch.as_tensor(each, device=logits.device) for each in (totals, *changes))
     parts = []
     for start in range(0, len(logits), size):
         chunk = slice(start, start + size)
         log_probs = logits[chunk].log_softmax(2, dtype=torch.float32)
-        log_probs[..., rules.pad] = -torch.inf
-        if changes:
-            log_probs.scatter_add_(2, changes[0][chunk], changes[1][chunk])
+        log_probs[..., rules.pad].fill_(-torch.inf)
+        if changed:
+            log_probs.scatter_add_(2, changed[0][chunk], changed[1][chunk])
         if rules.unk_penalty:
             log_probs[..., rules.unk] -= rules.unk_penalty
         if step < rules.min_length:
             log_probs[..., rules.eos] = -torch.inf
-        if must_end is not None:
-            log_probs[must_end[chunk], :, : rules.eos] = -torch.inf
-            log_probs[must_end[chunk], :, rules.eos + 1 :] = -torch.inf
-        parts.append(top_candidates(log_probs, scores[chunk], 2 * rules.beam))
-    return tuple(map(torch.cat, zip(*parts, strict=True)))
+        if must_end[chunk].any():
+            ending = torch.as_tensor(must_end[chunk], device=logits.device)
+            log_probs[ending, :, : rules.eos] = -torch.inf
+            log_probs[ending, :, rules.eos + 1 :] = -torch.inf
+        found = top_candidates(log_probs, scores[chunk], 2 * rules.beam)
+        parts.append([each.numpy(force=True) for each in found])
+    best, places = map(np.concatenate, zip(*parts, strict=True))
+    return best, *np.divmod(places, logits.size(2))
 
 
-def _fill_gaps(live: Tensor) -> Tensor:
+def _fill_gaps(live: np.ndarray) -> np.ndarray:
     """The live sentences, in the order that leaves most of them in their place."""
-    survivors = live.nonzero()[:, 0]
-    order = torch.arange(len(survivors), device=live.device)
+    survivors = np.flatnonzero(live)
+    order = np.arange(len(survivors))
     order[~live[: len(order)]] = survivors[survivors >= len(order)]
     return order
 
 
-class _Finished:
-    """The hypotheses of each sentence that have reached eos: for fairseq, the first `beam`."""
-
-    def __init__(self, batch: int, rules: Rules, device: torch.device) -> None:
-        self.rules = rules
-        self.counts = torch.zeros(batch, dtype=torch.long, device=device)
-        self.has_best = torch.full((batch,), not rules.waits_for_best, device=device)
-        self.entries: list[tuple[Tensor, Tensor, Tensor, Tensor]] = []
-
-    def add(self, sentences: Tensor, ended: Tensor, tokens: Tensor, totals: Tensor) -> None:
-        """Take the candidates marked in `ended` [sentences, candidates], with their histories."""
-        slots = self.counts[sentences, None] + ended.cumsum(1) - 1
-        self.counts[sentences] += ended.sum(1)
-        if self.rules.waits_for_best:
-            self.has_best[sentences] |= ended[:, 0]
-        else:
-            ended = ended & (slots < self.rules.beam)
-        row, column = ended.nonzero(as_tuple=True)
-        self.entries.append(
-            (sentences[row], slots[row, column], tokens[row, column], totals[row, column])
-        )
-
-    def goes_on(self, sentences: Tensor) -> Tensor:
-        return ((self.counts < self.rules.beam) | ~self.has_best)[sentences]
-
-    def ranked(self) -> Hypotheses:
-        beam = self.rules.beam
-        width = max(int(self.counts.max()), beam) if self.rules.waits_for_best else beam
-        shape = (len(self.counts), width, len(self.entries))
-        tokens = self.counts.new_full(shape, self.rules.pad)
-        totals = self.counts.new_zeros(shape, dtype=torch.float32)
-        lengths = self.counts.new_zeros(shape[:2])
-        scores = totals.new_full(shape[:2], -torch.inf)
-        for length, (sentence, slot, own_tokens, own_totals) in enumerate(self.entries, 1):
-            tokens[sentence, slot, :length] = own_tokens
-            totals[sentence, slot, :length] = own_totals
-            lengths[sentence, slot] = length
-            scores[sentence, slot] = own_totals[:, -1] / length**self.rules.length_penalty
-        if width > beam:  # The length penalty ranks the hypotheses, but does not choose them.
-            per_token = scores * lengths.clamp(min=1) ** (self.rules.length_penalty - 1)
-            scores.scatter_(1, per_token.topk(width - beam, largest=False).indices, -torch.inf)
-        scores, order = (
-            each[:, :beam] for each in scores.sort(dim=1, descending=True, stable=True)
-        )
-        rows = torch.arange(len(order), device=order.device)[:, None]
-        token_scores = totals.diff(dim=2, prepend=torch.zeros_like(totals[..., :1]))
-        return Hypotheses(
-            tokens[rows, order], token_scores[rows, order], lengths[rows, order], scores
-        )
+def _ranked(finished: list[Finished], rules: Rules) -> list[Finished]:
+    """fairseq takes the first `beam`. The length penalty ranks them, but does not choose them."""
+    if rules.waits_for_best:
+        finished = sorted(finished, key=lambda each: -each.score(1))
+    return sorted(finished[: rules.beam], key=lambda each: -each.score(rules.length_penalty))
 
 
 def beam_search(
     model: Stepper, limits: Tensor, rules: Rules, guard: Guard | None = None
-) -> Hypotheses:
-    """Search until every sentence has `beam` finished hypotheses or has reached its limit.
+) -> list[list[Finished]]:
+    """Each sentence's hypotheses, best first, once it has `beam` of them or is at its limit.
 
-    limits is [batch]: the most tokens that each sentence may have before its eos.
+    limits is [batch], on the model's device: the most tokens that each may have before its eos.
     """
-    batch, device = len(limits), limits.device
-    finished = _Finished(batch, rules, device)
-    sentences = torch.arange(batch, device=device)
-    # Each starts as one hypothesis. Its history is its tokens and its running total of scores.
-    tokens = limits.new_full((batch, 1, 1), rules.eos)
-    totals = -guard.debts[:, :, None] if guard else torch.zeros(batch, 1, 1, device=device)
-    limit_steps = set(limits.tolist())
 
-    for step in range(max(limit_steps) + 1):
-        must_end = limits[sentences] == step if step in limit_steps else None
-        logits = model.step(tokens[:, :, -1].flatten())
-        changes = guard.changes(tokens[:, :, 1:]) if guard else None
+    def for_model(values: np.ndarray) -> Tensor:
+        return torch.as_tensor(values.ravel(), device=limits.device)
+
+    batch, longest = len(limits), limits.numpy(force=True)
+    finished: list[list[Finished]] = [[] for _ in range(batch)]
+    counts, has_best = np.zeros(batch, int), np.full(batch, not rules.waits_for_best)
+    sentences = np.arange(batch)
+    # Each starts as one hypothesis. Its history is its tokens and its running total of scores.
+    tokens = np.full((batch, 1, 1), rules.eos, np.int64)
+    totals = -guard.debts[:, :, None] if guard else np.zeros((batch, 1, 1), np.float32)
+
+    for step in range(longest.max() + 1):
+        must_end = longest[sentences] == step
+        logits = model.step(for_model(tokens[:, :, -1]))
+        changes = guard.changes(tokens[:, :, 1:]) if guard else ()
         scores, beams, words = _candidates(logits, totals[:, :, -1], step, must_end, rules, changes)
-        rows = torch.arange(len(sentences), device=device)[:, None]
-        parents = rows * tokens.size(1) + beams
-        tokens = torch.cat([tokens[rows, beams], words[:, :, None]], dim=2)
+        rows = np.arange(len(sentences))[:, None]
+        parents = rows * tokens.shape[1] + beams
         is_eos = words == rules.eos
         if guard:
             scores = scores - is_eos * guard.fines(rows, beams)
-        totals = torch.cat([totals[rows, beams], scores[:, :, None]], dim=2)
+        tokens = np.concatenate([tokens[rows, beams], words[:, :, None]], axis=2)
+        totals = np.concatenate([totals[rows, beams], scores[:, :, None]], axis=2)
 
-        ended = (is_eos & (scores > -torch.inf))[:, : rules.beam]
-        finished.add(sentences, ended, tokens[:, :, 1:], totals[:, :, 1:])
-        live = finished.goes_on(sentences)
-        if must_end is not None:
-            live &= ~must_end
+        ended = (is_eos & (scores > -np.inf))[:, : rules.beam]
+        for row, column in np.argwhere(ended).tolist():
+            hypothesis = Finished(tokens[row, column, 1:].copy(), totals[row, column, 1:].copy())
+            finished[sentences[row]].append(hypothesis)
+        counts[sentences] += ended.sum(1)
+        has_best[sentences] |= ended[:, 0]
+        live = ((counts < rules.beam) | ~has_best)[sentences] & ~must_end
         if not live.any():
             break
 
-        going_on = is_eos.byte().argsort(dim=1, stable=True)[:, : rules.beam]
+        going_on = is_eos.argsort(axis=1, kind="stable")[:, : rules.beam]
         order = None if live.all() else _fill_gaps(live)
         if order is not None:
             sentences, rows, going_on = sentences[order], rows[order], going_on[order]
         tokens, totals = tokens[rows, going_on], totals[rows, going_on]
         if guard:
             guard = guard.after(rows, beams[rows, going_on], tokens[:, :, 1:])
-        model.select(parents[rows, going_on].flatten(), order)
-    return finished.ranked()
+        model.select(for_model(parents[rows, going_on]), order)
+    return [_ranked(each, rules) for each in finished]

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.search import BeamSearch
 from fairseq.sequence_generator import SequenceGenerator, SequenceGeneratorWithAlignment
@@ -12,12 +14,13 @@ from torch import Tensor
 from syntax_nmt.errors import InputError
 from syntax_nmt.modules.linear import fixed_weights
 from syntax_nmt.modules.records import map_tensors, select_rows
-from syntax_nmt.search.beam import Hypotheses, Rules, beam_search
+from syntax_nmt.search.beam import Finished, Rules, beam_search
 
 Translations = list[list[dict[str, Any]]]
 
 STOCK_LIMIT = 200
 TOKENS_PER_SOURCE_TOKEN = 3
+_NOTHING = torch.empty(0)
 
 
 class Ensemble:
@@ -44,44 +47,32 @@ class Ensemble:
         log_probs = torch.stack([each.log_softmax(1, dtype=torch.float32) for each in logits])
         return log_probs.logsumexp(0) - math.log(len(logits))
 
-    def select(self, rows: Tensor, sentences: Tensor | None) -> None:
-        self.states = select_rows(self.states, rows)
+    def select(self, rows: Tensor, sentences: np.ndarray | None) -> None:
         if sentences is None:
+            self.states = select_rows(self.states, rows, lambda shared: shared)
             return
-        moved = (sentences != torch.arange(len(sentences), device=rows.device)).nonzero()[:, 0]
-        origins = sentences[moved]
+        gaps = np.flatnonzero(sentences != np.arange(len(sentences)))
+        moved, origins = torch.as_tensor(np.stack([gaps, sentences[gaps]]), device=rows.device)
 
-        def compact(memory: Tensor) -> Tensor:
-            memory[moved] = memory[origins]
-            return memory[: len(sentences)]
+        def compact(shared: Tensor) -> Tensor:
+            if len(gaps):  # a mask that layers share is moved again, which changes nothing
+                shared[moved] = shared[origins]
+            return shared[: len(sentences)]
 
+        self.states = select_rows(self.states, rows, compact)
         self.memories = map_tensors(compact, self.memories)
 
 
-def _as_fairseq_output(found: Hypotheses) -> Translations:
-    # Copies, because fairseq's commands change them in place, which inference tensors forbid.
-    found = map_tensors(lambda tensor: tensor.to("cpu", copy=True), found)
-    lengths = found.lengths.flatten().tolist()
-    real = torch.arange(found.tokens.size(2)) < found.lengths[:, :, None]
-    nothing = torch.empty(0)
-    hypotheses = [
-        {
-            "tokens": tokens,
-            "score": score,
-            "positional_scores": token_scores,
-            "attention": nothing,
-            "alignment": nothing,
-        }
-        for tokens, token_scores, score in zip(
-            found.tokens[real].split(lengths),
-            found.token_scores[real].split(lengths),
-            found.scores.flatten().unbind(),
-            strict=True,
-        )
-    ]
-    beam = found.lengths.size(1)
-    counts = (found.lengths > 0).sum(1).tolist()
-    return [hypotheses[row * beam : row * beam + count] for row, count in enumerate(counts)]
+def _as_fairseq_hypothesis(found: Finished, length_penalty: float) -> dict[str, Tensor]:
+    token_scores = found.totals.copy()
+    token_scores[1:] -= found.totals[:-1]
+    return {
+        "tokens": torch.from_numpy(found.tokens),
+        "score": torch.scalar_tensor(found.score(length_penalty), device="cpu"),
+        "positional_scores": torch.from_numpy(token_scores),
+        "attention": _NOTHING,
+        "alignment": _NOTHING,
+    }
 
 
 class SourceAwareGenerator(SequenceGenerator):
@@ -109,7 +100,10 @@ class SourceAwareGenerator(SequenceGenerator):
         return super()._generate(sample, *args, **kwargs)
 
     def _generate(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Translations:
-        with fixed_weights(self.model):
+        with fixed_weights(self.model), ExitStack() as stack:
+            for model in self.model.models:
+                if hasattr(model, "running"):
+                    stack.enter_context(model.running())
             translations = self.search_batch(sample, *args, **kwargs)
         for row in (sample["net_input"]["src_lengths"] == 1).nonzero()[:, 0].tolist():
             for hypothesis in translations[row]:
@@ -161,9 +155,9 @@ class FastGenerator(SourceAwareGenerator):
         with torch.inference_mode():
             ensemble = Ensemble(self.model.models, sample["net_input"], self.temperature)
             found = beam_search(ensemble, limits, rules, sample.get("guard"))
-        if not found.lengths[:, 0].all():
+        if not all(found):
             raise InputError(
                 "The model's scores are not numbers, so its training has diverged. "
                 "Take an earlier checkpoint, or train with a lower --lr."
             )
-        return _as_fairseq_output(found)
+        return [[_as_fairseq_hypothesis(x, rules.length_penalty) for x in each] for each in found]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import torch
-import torch.nn.functional as F
-from torch import Tensor
+import numpy as np
+
+Array = np.ndarray
 
 # Each hypothesis starts this much in debt for each stand-in, and has it back on writing that. So
 # the beam keeps those that have written one, and a complete translation has its true score.
@@ -32,50 +32,51 @@ def longest_repeat(tokens: Sequence[str]) -> int:
 class Guard:
     """The state of each hypothesis. Before the first step, each sentence has one."""
 
-    symbols: Tensor  # [symbols], target tokens
-    counted: Tensor  # [sentences, symbols], whether it may be written only as often as it is owed
-    repeats: Tensor  # [sentences], the source's longest_repeat
-    owed: Tensor  # [sentences, beams, symbols]
+    symbols: Array  # [symbols], target tokens
+    counted: Array  # [sentences, symbols], whether it may be written only as often as it is owed
+    repeats: Array  # [sentences], the source's longest_repeat
+    owed: Array  # [sentences, beams, symbols]
     # [sentences, beams, steps]: in column p - 1, how many of the last tokens equal that p before.
-    echoes: Tensor
+    echoes: Array
 
     @classmethod
-    def of(cls, symbols: Tensor, owed: Tensor, counted: Tensor, repeats: Tensor) -> "Guard":
+    def of(cls, symbols: Array, owed: Array, counted: Array, repeats: Array) -> "Guard":
         """`owed` is [sentences, symbols]."""
-        return cls(symbols, counted, repeats, owed[:, None], owed.new_zeros(len(owed), 1, 0))
+        return cls(symbols, counted, repeats, owed[:, None], np.zeros((len(owed), 1, 0), int))
 
     @property
-    def debts(self) -> Tensor:
+    def debts(self) -> Array:
         """[sentences, beams]."""
-        return DEPOSIT * self.owed.sum(2)
+        return DEPOSIT * self.owed.sum(2, dtype=np.float32)
 
-    def changes(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+    def changes(self, tokens: Array) -> tuple[Array, Array]:
         """Tokens, and what to add to their log probabilities: both [sentences, beams, changes].
 
         `tokens` [sentences, beams, steps] is what has been written. The next may not complete a
         third copy in a row of any phrase, nor a long second copy anywhere.
         """
-        periods = torch.arange(1, tokens.size(2) + 1, device=tokens.device)
+        periods = np.arange(1, tokens.shape[2] + 1)
         slack = 2 * self.repeats[:, None, None]
-        limits = torch.minimum(torch.maximum(2 * periods, slack), MAX_ECHO + slack)
-        loops = torch.where(self.echoes + 1 >= limits, -torch.inf, 0.0)
-        spent = torch.where(self.counted[:, None], -torch.inf, 0.0)
-        stand_ins = torch.where(self.owed > 0, DEPOSIT, spent)
-        symbols = self.symbols.expand(*tokens.shape[:2], -1)
-        return torch.cat([tokens.flip(2), symbols], 2), torch.cat([loops, stand_ins], 2)
+        limits = np.minimum(np.maximum(2 * periods, slack), MAX_ECHO + slack)
+        loops = np.where(self.echoes + 1 >= limits, -np.inf, 0.0)
+        spent = np.where(self.counted[:, None], -np.inf, 0.0)
+        stand_ins = np.where(self.owed > 0, DEPOSIT, spent)
+        symbols = np.broadcast_to(self.symbols, self.owed.shape)
+        changed = np.concatenate([tokens[:, :, ::-1], symbols], 2)
+        return changed, np.concatenate([loops, stand_ins], 2, dtype=np.float32)
 
-    def fines(self, rows: Tensor, beams: Tensor) -> Tensor:
+    def fines(self, rows: Array, beams: Array) -> Array:
         """What the hypotheses [rows, beams] lose if they end here."""
-        return FINE * self.owed[rows, beams].sum(2)
+        return FINE * self.owed[rows, beams].sum(2, dtype=np.float32)
 
-    def after(self, rows: Tensor, beams: Tensor, tokens: Tensor) -> "Guard":
+    def after(self, rows: Array, beams: Array, tokens: Array) -> "Guard":
         """The hypotheses [rows, beams], which have each written the last of their `tokens`."""
-        newest, earlier = tokens[:, :, -1:], tokens[:, :, :-1].flip(2)
-        echoes = (self.echoes[rows, beams] + 1) * (earlier == newest)
+        newest, echoes = tokens[:, :, -1:], np.zeros_like(tokens)
+        echoes[:, :, :-1] = (self.echoes[rows, beams] + 1) * (tokens[:, :, -2::-1] == newest)
         return replace(
             self,
             counted=self.counted[rows[:, 0]],
             repeats=self.repeats[rows[:, 0]],
-            owed=(self.owed[rows, beams] - (newest == self.symbols).long()).clamp(min=0),
-            echoes=F.pad(echoes, (0, 1)),
+            owed=np.maximum(self.owed[rows, beams] - (newest == self.symbols), 0),
+            echoes=echoes,
         )

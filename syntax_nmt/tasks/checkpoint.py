@@ -11,7 +11,7 @@ from fairseq.data import Dictionary
 from torch import Tensor
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.tasks.fairseq_fixes import allow_stock_checkpoints
+from syntax_nmt.tasks.fairseq_fixes import stock_checkpoints_allowed
 from syntax_nmt.tasks.vocabulary import Vocabulary, dictionary_digest, mismatch
 from syntax_nmt.text.dictionary import dictionary_path
 from syntax_nmt.text.pipeline import Pipeline
@@ -26,10 +26,10 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
-        allow_stock_checkpoints()
         try:
             mapped = zipfile.is_zipfile(path)
-            state = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
+            with stock_checkpoints_allowed():
+                state = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
         except pickle.UnpicklingError:
             raise InputError(
                 f"{path} holds something other than weights and options, and loading it could run "

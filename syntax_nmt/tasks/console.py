@@ -30,13 +30,19 @@ def refuse_flags(parser: argparse.ArgumentParser) -> None:
         actions[flag] = _Refuse([flag], actions[flag].dest, nargs=actions[flag].nargs)
 
 
+def fairseq_command() -> str | None:
+    """Its name, unless this is a program of the user's own."""
+    program = Path(sys.argv[0] if sys.argv else "")
+    is_command = program.name.startswith("fairseq-") or program.parent.name == "fairseq_cli"
+    return program.name if is_command else None
+
+
 def prepare() -> None:
     """Use UTF-8 under any locale, and print an InputError without a traceback.
 
     A program of the user's own, which only imports the plugin, is left as it is.
     """
-    program = Path(sys.argv[0] if sys.argv else "")
-    if not (program.name.startswith("fairseq-") or program.parent.name == "fairseq_cli"):
+    if not (program := fairseq_command()):
         return
     for stream, errors in (
         (sys.stdin, "surrogateescape"),  # so that only the line with a bad byte is refused
@@ -49,7 +55,7 @@ def prepare() -> None:
 
     def report(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
         if isinstance(error, InputError):
-            print(f"{program.name}: {error}", file=sys.stderr)
+            print(f"{program}: {error}", file=sys.stderr)
         else:
             usual(kind, error, traceback)
 

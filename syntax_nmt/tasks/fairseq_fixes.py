@@ -1,6 +1,7 @@
 """Workarounds for faults and unsafe defaults in fairseq, each with its reason."""
 
 import argparse
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from fairseq import checkpoint_utils, trainer
 from fairseq.file_io import PathManager
 from fairseq.logging import metrics
 from fairseq.nan_detector import NanDetector
+from fairseq.optim import AMPOptimizer
 from omegaconf import DictConfig
 
 from syntax_nmt.errors import InputError
@@ -22,7 +24,7 @@ def command_config(task_config: Any) -> DictConfig | None:
     return root if isinstance(root, DictConfig) and "common_eval" in root else None
 
 
-def allow_stock_checkpoints() -> None:
+def _stock_checkpoint_types() -> list[Any]:
     """Stock checkpoints hold an argparse.Namespace, and with --eval-bleu numpy counts.
 
     Both are plain data, which torch's `weights_only` loader refuses until it is told so.
@@ -30,8 +32,31 @@ def allow_stock_checkpoints() -> None:
     array_builder = np.empty(0).__reduce__()[0]
     scalar_builder = np.int64(0).__reduce__()[0]
     number_types = [type(np.dtype(kind)) for kind in (np.int64, np.float64)]
-    allowed: list[Any] = [array_builder, scalar_builder, np.ndarray, np.dtype, *number_types]
-    torch.serialization.add_safe_globals([argparse.Namespace, *allowed])
+    return [argparse.Namespace, array_builder, scalar_builder, np.ndarray, np.dtype, *number_types]
+
+
+def allow_stock_checkpoints() -> None:
+    """For the whole process, since fairseq loads them itself."""
+    torch.serialization.add_safe_globals(_stock_checkpoint_types())
+
+
+def stock_checkpoints_allowed() -> AbstractContextManager[None]:
+    """For one load. torch's context would also take away what was allowed before it."""
+    allowed = torch.serialization.get_safe_globals()
+    new = [each for each in _stock_checkpoint_types() if each not in allowed]
+    return torch.serialization.safe_globals(new)
+
+
+def step_unscaled_once(optimizer: Any) -> None:
+    """--amp unscales the gradients under one name for the optimizer, and steps under another.
+
+    torch's scaler then takes them for new ones, and divides them by the loss scale again.
+    """
+    if isinstance(optimizer, AMPOptimizer):
+        optimizer.scaler.step(optimizer.optimizer)
+        optimizer.scaler.update()
+    else:
+        optimizer.step()
 
 
 class _AtomicCopies(PathManager):

@@ -17,7 +17,8 @@ from syntax_nmt.data.graph_file import GraphFile, graph_path
 from syntax_nmt.data.state_file import STATES, StateOrigin, read_state_origin
 from syntax_nmt.data.states import training_states
 from syntax_nmt.errors import InputError
-from syntax_nmt.models.base import SyntaxModel, SyntaxModelConfig, option
+from syntax_nmt.models.base import SyntaxModel
+from syntax_nmt.models.config import SyntaxModelConfig, option
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.trees.graph import ROOT
 

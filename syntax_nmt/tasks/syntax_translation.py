@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from fairseq import utils
 from fairseq.data import Dictionary
 from fairseq.dataclass import ChoiceEnum
@@ -17,16 +18,20 @@ from torch import Tensor
 from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset
 from syntax_nmt.data.source import SourceEncoder, training_origin
 from syntax_nmt.errors import InputError
-from syntax_nmt.models.base import SyntaxModel, option
-from syntax_nmt.modules.allocator import keep_freed_memory
+from syntax_nmt.kernels.precision import translation_dtype
+from syntax_nmt.kernels.process import tune_process
+from syntax_nmt.models import architectures  # noqa: F401
+from syntax_nmt.models.base import SyntaxModel
+from syntax_nmt.models.config import option
+from syntax_nmt.optimization import adam, clock  # noqa: F401
+from syntax_nmt.optimization.criterion import FusedCrossEntropy
+from syntax_nmt.optimization.muon import mark_hidden_matrices
 from syntax_nmt.search.generator import AligningGenerator, FastGenerator, Translations
-from syntax_nmt.tasks import clock, console, fairseq_fixes, starting
+from syntax_nmt.tasks import console, fairseq_fixes, starting
 from syntax_nmt.tasks.checkpoint import Checkpoint
 from syntax_nmt.tasks.interactive import ConstraintSplitter, Conversation
 from syntax_nmt.tasks.loading import Loader, LoadingConfig
-from syntax_nmt.tasks.muon import mark_hidden_matrices
 from syntax_nmt.tasks.printing import Detokenizer, Printing
-from syntax_nmt.tasks.training import FusedCrossEntropy
 from syntax_nmt.tasks.vocabulary import Vocabulary, check_shards, mismatch
 from syntax_nmt.text.pipeline import Pipeline
 
@@ -47,12 +52,18 @@ console.prepare()
 
 @dataclass
 class SyntaxTranslationConfig(LoadingConfig):
-    precision: PRECISIONS = option("auto", "auto is bf16 where native; int8 decodes on a CPU")
+    precision: PRECISIONS = option("auto", "auto is the fastest native type; int8 decodes on a CPU")
     parser: str = option("", "fairseq-interactive: a benepar model's name or folder")
     input_format: INPUT_FORMATS = option("text", "fairseq-interactive: what each line holds")
     tokenized: bool = option(False, "fairseq-interactive: text comes and goes in Moses tokens")
     max_source_positions: int = option(MAX_POSITIONS, "most tokens in a source sentence")
     max_target_positions: int = option(MAX_POSITIONS, "most tokens in a target sentence")
+
+
+def _computes_in_fp16(common: Any, precision: str) -> bool:
+    """On fp32 weights, that is. --fp16 has half-precision weights and a scaler of its own."""
+    on_gpu = torch.cuda.is_available() and not (common.cpu or common.fp16)
+    return on_gpu and translation_dtype(precision, torch.device("cuda")) == torch.float16
 
 
 @register_task("syntax_translation", dataclass=SyntaxTranslationConfig)
@@ -81,7 +92,8 @@ class SyntaxTranslationTask(TranslationTask):
         self.conversation: Conversation | None = None
         if cfg.eval_bleu_remove_bpe is None:
             cfg.eval_bleu_remove_bpe = self.pipeline.post_process
-        keep_freed_memory()
+        if console.fairseq_command():
+            tune_process()
         self.command = fairseq_fixes.command_config(cfg)
         if self.command is not None:
             self._adjust(self.command)
@@ -94,11 +106,11 @@ class SyntaxTranslationTask(TranslationTask):
         for path in map(Path, utils.split_paths(command.common_eval.path or "")):
             if path.is_file():
                 Checkpoint.load(path).check_fits(self.directories[0], self.pipeline)
-        if command.common.amp:
-            self.precision = "fp16"
-        optimizer = command.optimizer
+        common, optimizer = command.common, command.optimizer
+        if common.amp or _computes_in_fp16(common, self.precision):
+            common.amp, self.precision = True, "fp16"  # --amp scales the loss
         # The fp16 wrappers step on half-precision weights or flat copies, and keep their Adam.
-        plain = not (command.common.fp16 or command.common.amp or command.common.tpu)
+        plain = not (common.fp16 or common.tpu)
         if plain and getattr(optimizer, "_name", None) == "adam" and not optimizer.use_old_adam:
             optimizer._name = "fused_adam"
 
@@ -151,6 +163,9 @@ class SyntaxTranslationTask(TranslationTask):
         if not plain or cfg.get("report_accuracy", False) or cfg.get("ignore_prefix_size", 0):
             return super().build_criterion(cfg, *args, **kwargs)
         return FusedCrossEntropy(self, cfg.sentence_avg, cfg.get("label_smoothing", 0.0))
+
+    def optimizer_step(self, optimizer: Any, model: SyntaxModel, update_num: int) -> None:
+        fairseq_fixes.step_unscaled_once(optimizer)
 
     def build_generator(
         self,

@@ -111,7 +111,7 @@ class DataMaker:
             return
         scratch = self._workspace.empty_scratch()
         for side, language in enumerate(self._request.languages):
-            lines = "".join(f"{pair[side]}\n" for pair in pairs)
+            lines = "".join(f"{pair.sides[side]}\n" for pair in pairs)
             (scratch / f"text.{language}").write_text(lines, encoding="utf-8")
         made = scratch / "data"
         options = replace(self._options, destdir=made, trainpref=str(scratch / "text"), hold_out=0)

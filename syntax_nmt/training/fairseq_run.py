@@ -4,14 +4,12 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from syntax_nmt import register
 from syntax_nmt.errors import InputError
 from syntax_nmt.tasks.checkpoint import Checkpoint
 from syntax_nmt.tasks.syntax_translation import SyntaxTranslationTask
 
 
 def fairseq_train(arguments: Sequence[str], after_saving: Callable[[], None]) -> None:
-    register()
     from fairseq_cli.train import cli_main  # configures the root logger, unless that has a handler
 
     before = sys.argv

@@ -58,7 +58,7 @@ def least_seconds(material: Material, speed: Speed) -> float:
 
 
 def _words(pairs: Sequence[Pair]) -> int:
-    return count_words(side for pair in pairs for side in pair[:2])
+    return count_words(side for pair in pairs for side in pair.sides)
 
 
 def within(pairs: Sequence[Pair], words: float) -> Sequence[Pair]:
@@ -84,9 +84,9 @@ def learn_grammar(plan: GrammarPlan, pipeline: Pipeline, folder: Path) -> None:
         return (pipeline.target_words if side else pipeline.source_words)(line, tokenized)
 
     def read(pairs: Sequence[Pair]) -> list[list[list[str]]]:
-        return [[wording.read(words(x[side], side), side) for side in (0, 1)] for x in pairs]
+        return [[wording.read(words(x.sides[side], side), side) for side in (0, 1)] for x in pairs]
 
-    sources, targets = ([pair[side] for pair in plan.pairs] for side in (0, 1))
+    sources, targets = ([pair.sides[side] for pair in plan.pairs] for side in (0, 1))
     sides = (words(x, 0) for x in sources), (words(x, 1) for x in (*targets, *plan.monolingual))
     wording = Wording.learn(sides, cuts_signs=pipeline.moses is None)
     monolingual = [wording.read(words(line, 1), 1) for line in plan.monolingual]
@@ -120,7 +120,7 @@ def _translate_back(model: Model, lines: Sequence[list[str]], seconds: float) ->
 
 def write_pairs(path: Path, pairs: Sequence[Pair]) -> None:
     with path.open("w", encoding="utf-8") as stream:
-        stream.writelines(f"{json.dumps(pair[:2], ensure_ascii=False)}\n" for pair in pairs)
+        stream.writelines(f"{json.dumps(pair.sides, ensure_ascii=False)}\n" for pair in pairs)
 
 
 def read_pairs(path: Path) -> list[Pair]:

@@ -26,7 +26,7 @@ def check_sides(corpus: Corpus, pairs: Sequence[Pair]) -> None:
             f"The two sides of {corpus} are the same text. {first}"
             f"Put the {source} text on one side and its {target} translation on the other."
         )
-    sources, targets = (_languages([pair[side] for pair in sample]) for side in (0, 1))
+    sources, targets = (_languages([pair.sides[side] for pair in sample]) for side in (0, 1))
     # A language that the identifier lacks passes for a relative, so both sides must be wrong.
     crossed = max(_share(target, sources), _share(source, targets))
     if crossed > _MOST and max(_share(source, sources), _share(target, targets)) < _FEW:

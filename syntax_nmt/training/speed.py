@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import torch
 
-from syntax_nmt.modules.precision import compute_dtype
+from syntax_nmt.kernels.precision import compute_dtype
 from syntax_nmt.multitext.workers import available_cores
 from syntax_nmt.parsing.device import choose_device
 

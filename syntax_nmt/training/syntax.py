@@ -50,7 +50,7 @@ def try_parser(name: str, request: Request, material: Material) -> Parsing:
     parser, codes = Parser.load(folder), list(map(base_language, request.languages))
     side = TARGET if parser.language == codes[TARGET] != codes[SOURCE] else SOURCE
     parser.language = codes[side]
-    lines = [pair[side] for pair in shuffled(material.training)]
+    lines = [pair.sides[side] for pair in shuffled(material.training)]
     count = max(_WORDS_TIMED * len(lines) // material.words[side], 2)
     parser.parse_lines(lines[:1], request.tokenized)  # the first call loads the tokeniser
     start = time.monotonic()

@@ -89,6 +89,7 @@ def test_every_weight_gets_a_gradient(arch, mode, precision):
     model(**net_input(SENTENCES))[0].float().square().mean().backward()
     for name, weight in model.named_parameters():
         assert weight.grad is not None and weight.grad.isfinite().all(), name
+        assert weight.grad.any() or name.endswith("key.bias"), name  # a softmax ignores a shift
 
 
 def test_the_gradient_predicts_the_change_in_the_loss(arch):
@@ -106,16 +107,6 @@ def test_the_gradient_predicts_the_change_in_the_loss(arch):
     assert (loss_after(1e-5) - loss_after(-2e-5)).item() / 2e-5 == pytest.approx(
         slope.item(), rel=0.01
     )
-
-
-def test_no_tensor_is_made_on_the_default_device(arch):
-    """With another default device, a tensor made without its input's device cannot be mixed in."""
-    options = {"graph_transforms": "max_depth:3,prune", "graph_context": True, "word_dropout": 0.1}
-    model, batch = random_model(arch, tree_input="phrases", **options).train(), net_input(SENTENCES)
-    with torch.device("meta"):
-        logits, _ = model(**batch)
-        logits.sum().backward()
-    assert logits.isfinite().all()
 
 
 def test_a_missing_graph_is_an_error(arch):

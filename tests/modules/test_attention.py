@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from syntax_nmt.modules.attention import AdditiveAttention, MultiheadAttention
+from syntax_nmt.modules.attention import AdditiveAttention, MultiheadAttention, padding_mask
 
 LENGTHS = [5, 1, 3]
 PADDING = torch.arange(5) >= torch.tensor(LENGTHS)[:, None]
@@ -23,7 +23,7 @@ def test_additive_attention_follows_equations_11_to_13(beams):
     attention = AdditiveAttention(4, 6, 8)
     items = torch.randn(3, 5, 6, requires_grad=True)
     steps = torch.randn(3, 3 * beams, 4, requires_grad=True)
-    attend = attention.bind(attention.remember(items, PADDING))
+    attend = attention.bind(attention.remember(items, padding_mask(PADDING, items)))
     fast = torch.cat([attend(states)[0] for states in steps])
 
     slow = []
@@ -42,7 +42,9 @@ def test_multihead_attention_follows_its_equation(beams):
     attention = MultiheadAttention(4, 6, 8, heads=2, dropout=0.0)
     items = torch.randn(3, 5, 6, requires_grad=True)
     states = torch.randn(3 * beams, 2, 4, requires_grad=True)
-    fast, _ = attention(states, attention.remember(items, PADDING))
+    other = MultiheadAttention(4, 6, 8, heads=2, dropout=0.0)
+    _, memory = other.remember(items, padding_mask(PADDING, items), attention)
+    fast, _ = attention(states, memory)
 
     slow = []
     for row, steps in enumerate(states):

@@ -3,7 +3,7 @@ import sys
 import pytest
 import torch
 
-from syntax_nmt.modules import groups
+from syntax_nmt.kernels import segments
 from syntax_nmt.modules.groups import Groups
 
 
@@ -13,7 +13,7 @@ def test_reductions_and_their_gradients_equal_a_loop(reduction, with_scatter, mo
     states = torch.randn(9, 16)
     if with_scatter:
         pytest.importorskip("torch_scatter")
-        monkeypatch.setattr(groups, "SCATTER_DEVICES", {"cpu"})
+        monkeypatch.setattr(segments, "SCATTER_DEVICES", {"cpu"})
     else:
         states = states.round()  # ties, among which the gradient is shared
     states.requires_grad_()
@@ -33,9 +33,9 @@ def test_a_torch_scatter_built_for_another_torch_is_passed_over(tmp_path, monkey
     (tmp_path / "torch_scatter.py").write_text("raise OSError('undefined symbol: _ZN5torch')")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "torch_scatter", raising=False)
-    monkeypatch.setattr(groups, "_segment_csr", groups._segment_csr.__wrapped__)
+    monkeypatch.setattr(segments, "_segment_csr", segments._segment_csr.__wrapped__)
     pair = Groups.from_pairs(torch.tensor([0, 0]), torch.tensor([0, 1]), 1)
     assert pair.reduce(torch.eye(2), "sum").tolist() == [[1, 1]] and not caplog.text
-    monkeypatch.setattr(groups, "SCATTER_DEVICES", {"cpu"})
+    monkeypatch.setattr(segments, "SCATTER_DEVICES", {"cpu"})
     assert pair.reduce(torch.eye(2), "sum").tolist() == [[1, 1]]
     assert "undefined symbol" in caplog.text

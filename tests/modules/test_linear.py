@@ -5,8 +5,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from syntax_nmt.kernels.precision import compute_dtype
 from syntax_nmt.modules.linear import Linear, fixed_weights
-from syntax_nmt.modules.precision import compute_dtype
 
 
 def test_a_recurrence_gets_the_gradients_of_plain_autograd():
@@ -72,10 +72,21 @@ def test_a_layer_that_keeps_its_weight_can_be_copied_and_pickled():
 @pytest.mark.parametrize("precision", ["auto", "fp32"])
 @torch.no_grad()
 def test_int8_is_close_and_rows_do_not_depend_on_their_batch(precision):
-    layer, inputs = Linear(64, 48).eval(), torch.randn(4, 64) * torch.tensor([[1e-3, 1, 1e3, 0]]).T
+    layer, inputs = Linear(64, 512).eval(), torch.randn(4, 64) * torch.tensor([[1e-3, 1, 1e3, 0]]).T
     exact = layer(inputs)
     layer.int8, inputs = True, inputs.to(compute_dtype(precision, inputs.device))
     rounded = layer(inputs)
     assert ((rounded - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
     assert not torch.equal(rounded.float(), exact)
     assert torch.equal(rounded[:1], layer(inputs[:1]))
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_maps_side_by_side_equal_each_alone(fixed):
+    layers, inputs = [Linear(6, size).eval() for size in (3, 5, 2)], torch.randn(2, 4, 6)
+    layers[0].fix(fixed)
+    with torch.no_grad():
+        for _ in range(2):
+            apart = torch.cat([F.linear(inputs, each.weight, each.bias) for each in layers], 2)
+            torch.testing.assert_close(layers[0](inputs, *layers[1:]), apart)
+            layers[2].bias.add_(1)

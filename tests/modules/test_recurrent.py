@@ -1,7 +1,7 @@
 import torch
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from syntax_nmt.modules.recurrent import BiLstm, Lstm
+from syntax_nmt.modules.recurrent import BiLstm
 
 
 def batch():
@@ -23,11 +23,3 @@ def test_it_equals_torchs_bidirectional_lstm_on_packed_sentences():
     torch.testing.assert_close(states[real], pad_packed_sequence(packed, True)[0][real])
     torch.testing.assert_close(last, torch.cat([*hidden], dim=1))
     torch.testing.assert_close(*(torch.autograd.grad(x.sum(), vectors) for x in (last, hidden)))
-
-
-def test_the_kernel_for_gpus_equals_the_loop():
-    lstm, (vectors, places), carry = Lstm(3, 4), batch(), torch.randn(2, 3, 4).unbind()
-    both = lstm(vectors, places, carry), lstm.in_one_kernel(vectors[places], *carry)
-    torch.testing.assert_close(*both)
-    gradients = (torch.autograd.grad(states.sum(), [*lstm.parameters()]) for states, _ in both)
-    torch.testing.assert_close(*gradients)

@@ -3,8 +3,7 @@ import torch
 from fairseq.search import DiverseSiblingsSearch
 from fairseq.sequence_generator import SequenceGenerator
 
-from syntax_nmt.search.beam import Rules, beam_search
-from syntax_nmt.search.generator import AligningGenerator, Ensemble, FastGenerator
+from syntax_nmt.search.generator import AligningGenerator, FastGenerator
 from tests.forests import ARCHITECTURES, EOS, dictionary, net_input, random_model, random_sentences
 
 SAMPLE = {"net_input": net_input(random_sentences([9, 1, 4, 1, 12, 2, 6, 3]))}
@@ -79,12 +78,10 @@ def test_the_default_limit_follows_a_long_source(kind):
     assert len(short[0]["tokens"]) >= 201
 
 
-@pytest.mark.parametrize("arch", ARCHITECTURES)
-def test_no_tensor_is_made_on_the_default_device(arch):
-    model, limits = talkative_model(arch), torch.full((8,), 9)
-    with torch.device("meta"), torch.no_grad():
-        found = beam_search(Ensemble([model], SAMPLE["net_input"], 1), limits, Rules(3, 1, EOS, 3))
-    assert found.scores.isfinite().all()
+def test_self_attention_equals_fairseqs_when_its_past_outgrows_its_room():
+    model = talkative_model("syntax_transformer", eos_bias=2)
+    found = assert_same_as_stock([model], beam_size=2, min_len=35, max_len_b=70)
+    assert len({len(hypotheses[0]["tokens"]) for hypotheses in found}) > 1
 
 
 @pytest.mark.parametrize("kind", [FastGenerator, AligningGenerator])

@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -33,12 +34,12 @@ class Table:
 
 def search(logits, owed, beam, repeats=0, **rules):
     """Tokens 2 and 3 are stand-ins."""
-    owed = torch.tensor(owed)
-    guard = Guard.of(torch.tensor([2, 3]), owed, owed >= 0, torch.full((len(owed),), repeats))
+    owed = np.array(owed)
+    guard = Guard.of(np.array([2, 3]), owed, owed >= 0, np.full(len(owed), repeats))
     limits = torch.full((len(owed),), len(logits) - 1)
     found = beam_search(Table(logits), limits, Rules(beam, PAD, EOS, PAD, **rules), guard)
-    best = zip(found.tokens[:, 0].tolist(), found.lengths[:, 0].tolist(), strict=True)
-    return [tuple(tokens[: length - 1]) for tokens, length in best], found.scores[:, 0].tolist()
+    best = [ranked[0] for ranked in found]
+    return [tuple(each.tokens[:-1].tolist()) for each in best], [each.score(1) for each in best]
 
 
 def loops(tokens):

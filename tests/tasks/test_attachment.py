@@ -2,21 +2,25 @@
 
 import pytest
 
-from tests.commands import fairseq, translations
+from syntax_nmt import Translator
+from syntax_nmt.cli import main
 from tests.forests import ARCHITECTURES
 
+# That no architecture sees a tree in the other modes is in tests/models.
+CASES = [(arch, "syntax", 0.95, 1) for arch in ARCHITECTURES]
+CASES += [("syntax_lstm", mode, 0.4, 0.5) for mode in ("flat", "none")]
 
-@pytest.mark.parametrize("arch", ARCHITECTURES)
-@pytest.mark.parametrize(
-    ("mode", "least", "most"), [("syntax", 0.95, 1), ("flat", 0.4, 0.5), ("none", 0.4, 0.5)]
-)
+
+@pytest.mark.parametrize(("arch", "mode", "least", "most"), CASES)
 def test_only_syntax_finds_the_right_reading(
-    sample_text, sample_data, checkpoint, arch, mode, least, most
+    sample_text, sample_data, checkpoint, tmp_path, arch, mode, least, most
 ):
-    path = checkpoint(arch, mode)
-    # Greedy search shows the model's own choice. fairseq's rule for ending a beam can stop one
-    # step before the best hypothesis is complete.
-    output = fairseq("generate", sample_data, "--path", path, "--gen-subset", "test1", "--beam", 1)
-    references = (sample_text / "ambiguous.vi").read_text(encoding="utf-8").splitlines()
-    right = [a == b for a, b in zip(translations(output), references, strict=True)]
+    export = [sample_data, "--path", checkpoint(arch, mode), "-o", tmp_path / "model"]
+    assert main(["export", *map(str, export)]) == 0
+    trees, references = (
+        (sample_text / f"ambiguous.{ending}").read_text(encoding="utf-8").splitlines()
+        for ending in ("en.trees", "vi")
+    )
+    translator = Translator.load(tmp_path / "model", beam=5, tokenized=True, detokenize=False)
+    right = [a == b for a, b in zip(translator.translate(trees=trees), references, strict=True)]
     assert least <= sum(right) / len(right) <= most

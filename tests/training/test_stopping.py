@@ -18,7 +18,7 @@ DEATHS = [
     ("corpus.parse_cache:ParseCache._copy", 1, signal.SIGKILL, True),
     ("corpus.add_states:write_states", 2, signal.SIGTERM, True),
     ("inference.folder:_write_record", 2, signal.SIGKILL, True),  # as the network moves in
-    ("tasks.muon:MatrixOptimizer.step", 2, signal.SIGINT, True),
+    ("optimization.muon:MatrixOptimizer.step", 2, signal.SIGINT, True),
     ("training.judging:Judge.both", 1, signal.SIGKILL, True),
     ("training.run:_Run._try_folder", 1, signal.SIGKILL, True),
     ("training.card:_draw_curve", 1, signal.SIGKILL, True),
@@ -48,7 +48,7 @@ def _die_and_go_on(home, options, reports):
 
     import syntax_nmt.parsing.parser
     import syntax_nmt.training.run  # noqa: F401
-    from syntax_nmt.tasks.clock import ClockSchedule
+    from syntax_nmt.optimization.clock import ClockSchedule
     from syntax_nmt.training import grammar, sides
 
     torch.set_num_threads(1)

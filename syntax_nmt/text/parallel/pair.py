@@ -16,13 +16,17 @@ class Pair(NamedTuple):
     fault: str | None = None  # why its sides cannot be trusted, if they cannot
 
     @property
+    def sides(self) -> tuple[str, str]:
+        return self.source, self.target
+
+    @property
     def unfit(self) -> str | None:
         """Why nothing should be learnt from this pair, if nothing should."""
         return self.fault or (None if normalize(self.source) and normalize(self.target) else BLANK)
 
     def show(self, languages: tuple[str, str]) -> str:
         """Each side under its language's code, so that swapped columns are seen at once."""
-        sides = zip(languages, map(normalize, (self.source, self.target)), strict=True)
+        sides = zip(languages, map(normalize, self.sides), strict=True)
         return "\n".join(
             f"  {language}: {text[:_EXCERPT]}{'...' * (len(text) > _EXCERPT)}"
             for language, text in sides

@@ -11,7 +11,7 @@ from fairseq.trainer import Trainer
 from omegaconf import II
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.models.base import option
+from syntax_nmt.models.config import option
 
 _LONGEST_WARMUP = 0.2  # of the run, for one that turns out to have few updates
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from syntax_nmt.tasks import muon
+from syntax_nmt.optimization import muon
 
 
 @pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="torch before 2.9")

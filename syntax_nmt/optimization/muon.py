@@ -9,8 +9,8 @@ from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
 from torch import Tensor, nn
 
 from syntax_nmt.errors import InputError
+from syntax_nmt.kernels.precision import compute_dtype
 from syntax_nmt.models.base import SyntaxModel
-from syntax_nmt.modules.precision import compute_dtype
 
 MOMENTUM = 0.95
 NEWTON_SCHULZ_STEPS = 5
@@ -24,13 +24,28 @@ def mark_hidden_matrices(model: SyntaxModel) -> None:
             module.weight.is_hidden_matrix = True  # type: ignore[attr-defined]
 
 
+def _newton_schulz(matrices: Tensor, steps: int) -> Tensor:
+    """Each step multiplies by a polynomial in the Gram matrix, so several need only that matrix."""
+    gram, product = matrices @ matrices.mT, None
+    for step in range(1, steps + 1):
+        factor = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        factor.diagonal(dim1=1, dim2=2).add_(3.4445)
+        product = factor if product is None else factor @ product
+        if step < steps:
+            gram = factor @ gram @ factor
+    assert product is not None
+    # A transposed batch stays one, which spares its caller a slow copy.
+    return product @ matrices if matrices.is_contiguous() else (matrices.mT @ product.mT).mT
+
+
 def orthogonalise(matrices: Tensor) -> Tensor:
     """Bring the singular values of each of [matrices, rows, columns] near 1; rows <= columns."""
     matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    # Half precision would lose the small singular values in their squares.
+    if matrices.dtype == torch.float32 and matrices.size(2) >= 2 * matrices.size(1):
+        return _newton_schulz(matrices, NEWTON_SCHULZ_STEPS)
     for _ in range(NEWTON_SCHULZ_STEPS):
-        gram = matrices @ matrices.mT
-        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        matrices = torch.baddbmm(matrices, polynomial, matrices, beta=3.4445)
+        matrices = _newton_schulz(matrices, 1)
     return matrices
 
 
@@ -46,22 +61,23 @@ class MatrixOptimizer(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
-        alike: dict[torch.Size, list[tuple[Tensor, Tensor]]] = defaultdict(list)
-        for weight in group["params"]:
-            if weight.grad is None:
-                continue
+        weights = [weight for weight in group["params"] if weight.grad is not None]
+        for weight in weights:
             if not self.state[weight]:
                 self.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
-            momentum = self.state[weight]["momentum_buffer"].lerp_(weight.grad, 1 - MOMENTUM)
-            ahead = weight.grad.lerp(momentum, MOMENTUM).to(compute_dtype("auto", weight.device))
-            if len(weight) > weight.size(1):
-                weight, ahead = weight.mT, ahead.mT
-            alike[weight.shape].append((weight, ahead))
-        for (_, columns), members in alike.items():
-            weights, aheads = zip(*members, strict=True)
-            for weight, update in zip(weights, orthogonalise(torch.stack(aheads)), strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.add_(update, alpha=-group["lr"] * ADAM_RMS * columns**0.5)
+        grads = [weight.grad for weight in weights]
+        momenta = [self.state[weight]["momentum_buffer"] for weight in weights]
+        torch._foreach_lerp_(momenta, grads, 1 - MOMENTUM)
+        torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+        alike: dict[torch.Size, list[tuple[Tensor, Tensor]]] = defaultdict(list)
+        for pair in zip(weights, torch._foreach_lerp(grads, momenta, MOMENTUM), strict=True):
+            alike[pair[0].shape].append(pair)
+        for (rows, columns), members in alike.items():
+            matrices, aheads = zip(*members, strict=True)
+            stacked = torch.stack(aheads).to(compute_dtype("auto", aheads[0].device))
+            updates = orthogonalise(stacked.mT).mT if rows > columns else orthogonalise(stacked)
+            rate = group["lr"] * ADAM_RMS * max(rows, columns) ** 0.5
+            torch._foreach_add_(matrices, updates.float().contiguous().unbind(), alpha=-rate)
 
 
 class _Together(torch.optim.Optimizer):

@@ -2,7 +2,7 @@ import pytest
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import label_smoothed_nll_loss
 
-from syntax_nmt.modules.loss import cross_entropy_
+from syntax_nmt.kernels.loss import cross_entropy_
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])

@@ -1,14 +1,11 @@
-"""Faster twins of fairseq's cross-entropy and Adam, which the task swaps in by itself."""
+"""A faster twin of fairseq's cross-entropy, which the task swaps in by itself."""
 
 from typing import Any
 
-import torch
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
-from fairseq.optim import FairseqOptimizer, register_optimizer
-from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
 from torch import Tensor
 
-from syntax_nmt.modules.loss import cross_entropy_
+from syntax_nmt.kernels.loss import cross_entropy_
 
 
 class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
@@ -33,12 +30,3 @@ class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
             "sample_size": sample_size,
         }
         return loss, sample_size, log
-
-
-@register_optimizer("fused_adam", dataclass=FairseqAdamConfig)
-class FusedAdam(FairseqAdam):
-    """torch's one-pass AdamW behind fairseq's Adam options."""
-
-    def __init__(self, cfg: FairseqAdamConfig, params: list[Tensor]) -> None:
-        FairseqOptimizer.__init__(self, cfg)
-        self._optimizer = torch.optim.AdamW(params, fused=True, **self.optimizer_config)

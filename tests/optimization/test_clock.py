@@ -5,7 +5,7 @@ import pytest
 import torch
 from fairseq.optim.sgd import SGD
 
-from syntax_nmt.tasks.clock import ClockConfig, ClockSchedule
+from syntax_nmt.optimization.clock import ClockConfig, ClockSchedule
 
 
 def _schedule(**settings):

@@ -1,0 +1,1 @@
+"""What fairseq trains with: optimizers, a learning-rate schedule and the criterion."""
