@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from syntax_nmt.reports.significance import paired_test
+from syntax_nmt.reports.statistics.significance import paired_test
 from tests.reports.test_significance import ratio, simulate
 
 TRIALS = 2000

@@ -4,17 +4,20 @@
 
 Within each group of rows the first is the peer, and the runs take turns. Decoding needs trained
 models: DIR/ARCH-{stock,syntax,none,gcn,...}/checkpoint_last.pt, trained first if missing.
-On a GPU the peer runs with --fp16.
+With --length, all outputs have that many tokens, and the models need no training.
+On a GPU the peer runs with --fp16. CTranslate2 is a second peer, if it is installed.
 """
 
 import argparse
 import json
+import os
 import re
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import torch
@@ -22,6 +25,7 @@ import torch
 from benchmarks import parsing, preprocessing
 from benchmarks.measure import Cost
 from syntax_nmt.files import read_lines
+from syntax_nmt.recipes import recipe_flags
 from syntax_nmt.text.pipeline import Pipeline
 
 # The peer gets the user directory too: without it, torch refuses fairseq's own checkpoints.
@@ -30,6 +34,12 @@ OURS = [USER_DIR, "--task=syntax_translation"]
 STOCK = [USER_DIR, "--required-batch-size-multiple=1"] + ["--fp16"] * torch.cuda.is_available()
 TRAINING = "--optimizer adam --lr 0.001 --max-tokens 3500 --clip-norm 1 --dropout 0.3"
 WARM_UP = 3
+AVX2 = {  # for oneDNN, MKL, torch's own kernels and CTranslate2
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "CT2_FORCE_CPU_ISA": "AVX2",
+}
 
 
 def both_sides(flags: str) -> str:
@@ -84,6 +94,8 @@ Group = tuple[str, dict[str, Callable[[], Result]]]  # a title with the unit, an
 
 
 def system_flags(arch: str, system: str) -> list[str]:
+    if arch == "recipe":
+        return [*recipe_flags("recommended"), *OURS, f"--graph-mode={system}"]
     stock, ours = ARCHITECTURES[arch]
     if system == "stock":
         return [*STOCK, *stock.split(), *TRAINING.split()]
@@ -111,7 +123,9 @@ class Benchmark:
         path = self.args.models / f"{arch}-{system}" / "checkpoint_last.pt"
         if not path.exists():
             saving = [f"--save-dir={path.parent}", "--no-epoch-checkpoints"]
-            flags = [*system_flags(arch, system), *saving, f"--max-epoch={self.args.epochs}"]
+            brief = ["--max-update=1", "--batch-size=1", "--disable-validation"]
+            limit = brief if self.args.length else [f"--max-epoch={self.args.epochs}"]
+            flags = [*system_flags(arch, system), *saving, *limit]
             Cost().run("fairseq-train", self.args.data, *flags)
         return path
 
@@ -126,10 +140,18 @@ class Benchmark:
             "--gen-subset",
             self.args.split,
         ]
+        if length := self.args.length:
+            search += [f"--min-len={length}", f"--max-len-b={length}"]
         log = cost.run("fairseq-generate", self.args.data, *flags, *search, *more)
         ((tokens, rate),) = re.findall(r"sentences \(([\d,]+) tokens\).*?([\d.]+) sentences/s", log)
         bleu = re.findall(r"BLEU4 = ([\d.]+)", log)[-1]
         return Result(float(rate), cost, f"{tokens} tokens, BLEU {bleu}")
+
+    def ctranslate(self, compute_type: str) -> Result:
+        cost, args = Cost(), self.args
+        peer = [args.data, args.split, self.checkpoint("transformer", "stock"), compute_type]
+        (rate,) = cost.output("python", "-m", "benchmarks.ctranslate", *peer, args.length)
+        return Result(float(rate), cost)
 
     def exported(self) -> Path:
         folder = self.scratch / "exported"
@@ -180,7 +202,17 @@ class Benchmark:
                 rows["fp32"] = partial(job, arch, "syntax", "--precision=fp32")
                 if job == self.generate and not torch.cuda.is_available():
                     rows["int8"] = partial(job, arch, "syntax", "--precision=int8")
+                if job == self.generate and arch == "transformer" and find_spec("ctranslate2"):
+                    rows |= {f"ct2-{x}": partial(self.ctranslate, x) for x in ("float32", "int8")}
                 yield f"{job.__name__} {arch} ({unit})", rows
+        recipe = partial(self.train, "recipe")
+        rows = {"stock": partial(self.train, "stacked", "stock", "--max-tokens=2500")}
+        rows["syntax"] = partial(recipe, "syntax")
+        rows["adam"] = partial(recipe, "syntax", "--optimizer=adam", "--lr=0.001")
+        rows["none"] = partial(recipe, "none", "--subtree-exchange=0")
+        if any(self.args.data.glob("train.*.states")):
+            rows["states"] = partial(recipe, "syntax", "--word-states")
+        yield "train recipe (tokens/s)", rows
         text, trees = self.args.text, self.args.trees
         if text and trees:
             yield "translate (lines/s)", self.from_files(text, trees)
@@ -227,7 +259,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="runs of each; the median counts")
     parser.add_argument("--updates", type=int, default=20, help="timed updates in a run")
     parser.add_argument("--epochs", type=int, default=2, help="for the models that are missing")
+    parser.add_argument("--length", type=int, default=0, help="force outputs to this many tokens")
+    parser.add_argument("--avx2", action="store_true", help="use no more than a laptop's CPU has")
     args = parser.parse_args()
+    os.environ.update(AVX2 if args.avx2 else {})
     print("| Job | System | Rate | Ratio | Whole command, s | Peak MB | Output |")
     print("|---|---|--:|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory() as scratch:

@@ -9,7 +9,6 @@ Those that DIR already holds are not run again. `--systems half monolingual` mea
 
 import argparse
 import json
-import re
 import shutil
 import sys
 from collections.abc import Sequence
@@ -20,6 +19,7 @@ from benchmarks.measure import Cost
 from syntax_nmt.files import read_lines
 from syntax_nmt.recipes import THIS_PLUGIN
 from syntax_nmt.reports.compare import compare
+from syntax_nmt.text.generated import read_hypotheses
 from syntax_nmt.text.moses import Moses
 from syntax_nmt.text.normalize import normalize
 from syntax_nmt.text.parallel.corpus import find_corpus
@@ -112,10 +112,8 @@ def by_transformer(setting: Setting, folder: Path, cost: Cost) -> list[str]:
     cost.run("fairseq-train", data, *STOCK, *options)
     search = ["--path", folder / "checkpoint_best.pt", "--beam", 5, "--max-tokens", 3000]
     log = cost.output("fairseq-generate", data, *STOCK, *search)
-    found = (re.fullmatch(r"H-(\d+)\t\S+\t(.*)", line) for line in log)
-    subwords = sorted((int(match[1]), match[2].split()) for match in found if match)
-    pipeline = Pipeline.load(data)
-    return [pipeline.decode_target(each, setting.tokenized) for _, each in subwords]
+    pipeline, found = Pipeline.load(data), read_hypotheses(log, "fairseq-generate")
+    return [pipeline.decode_target(best.tokens.split(), setting.tokenized) for best, *_ in found]
 
 
 SYSTEMS = {

@@ -10,7 +10,7 @@ import shutil
 import sys
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -126,6 +126,21 @@ def _read_whole_lines(path: str | Path, report_pauses: bool) -> Iterator[bytes |
         raise InputError(f"{display_name(path)}: its lines end in CR alone. Use mac2unix on it.")
     if last:
         yield last + b"\n"
+
+
+def out_of_step(names: Sequence[str | Path], counts: Sequence[int]) -> InputError:
+    """For two files that should have as many lines."""
+    first, second = map(display_name, names)
+    return InputError(
+        f"{first} has {counts[0]:,} lines but {second} has {counts[1]:,}. "
+        "Line n of one must belong to line n of the other."
+    )
+
+
+def check_parallel(names: Sequence[str | Path], texts: Sequence[Sized]) -> None:
+    for name, text in zip(names, texts, strict=True):
+        if len(text) != len(texts[0]):
+            raise out_of_step([names[0], name], [len(texts[0]), len(text)])
 
 
 def is_stream(path: str | Path) -> bool:

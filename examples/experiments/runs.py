@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import subprocess
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +12,13 @@ from pathlib import Path
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_file, read_lines
 from syntax_nmt.recipes import THIS_PLUGIN
-from syntax_nmt.reports.metrics import build_metrics
+from syntax_nmt.reports.statistics.metrics import build_metrics
+from syntax_nmt.text.generated import read_hypotheses
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.training.length_penalty import Candidate, best_texts, choose_length_penalty
 
 BEAM = 5
 RECORD = "run.json"
-_HYPOTHESIS = re.compile(r"^D-(\d+)\t\S+\t(.*)\nP-\d+\t(.*)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,10 @@ def _call(command: Sequence[object], log: Path, threads: int) -> float:
 
 
 def _candidates(path: Path) -> list[list[Candidate]]:
-    found = defaultdict(list)
-    for number, text, scores in _HYPOTHESIS.findall(path.read_text(encoding="utf-8")):
-        each = [float(score) for score in scores.split()]
-        found[int(number)].append(Candidate(text, sum(each), len(each)))
-    return [found[number] for number in range(len(found))]
+    return [
+        [Candidate(each.plain, sum(each.token_scores), len(each.token_scores)) for each in own]
+        for own in read_hypotheses(read_lines(path), str(path))
+    ]
 
 
 def run(corpus: Corpus, flags: Sequence[str], folder: Path, threads: int) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from syntax_nmt.cli.parse import add_hardware
+from syntax_nmt.cli.options import add_hardware
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,23 +1,11 @@
 """`syntax-nmt parse`: one tree for each line of text."""
 
 import argparse
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from syntax_nmt.cli.options import add_overwrite
+from syntax_nmt.cli.options import add_hardware, add_overwrite
+from syntax_nmt.cli.starting import loading_models
 from syntax_nmt.files import STDIN, check_outputs
-
-
-def add_hardware(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
-    parser.add_argument(
-        "--precision",
-        choices=("auto", "fp32", "bf16"),
-        default="auto",
-        help="auto takes bf16 where the hardware has it",
-    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,28 +21,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_hardware(parser)
 
 
-@contextmanager
-def _loading() -> Iterator[None]:
-    """Imports make a million lasting objects, and searching those for garbage takes a second."""
-    gc.disable()
-    try:
-        yield
-        gc.freeze()
-    finally:
-        gc.enable()
-
-
 def run(args: argparse.Namespace) -> None:
     from syntax_nmt.parsing.shards import Shard
 
     check_outputs([args.output], [args.text], args.overwrite)
     with Shard(args.shard_id, args.num_shards).open(args.text) as text:
-        with _loading():
-            from syntax_nmt.kernels.process import tune_process
+        with loading_models():
             from syntax_nmt.parsing.parser import Parser
             from syntax_nmt.parsing.stream import parse_text
 
-            tune_process()
             parser = Parser.load(
                 args.parser, language=args.language, device=args.device, precision=args.precision
             )

@@ -4,7 +4,7 @@ import argparse
 import gc
 from pathlib import Path
 
-from syntax_nmt.cli.parse import add_hardware
+from syntax_nmt.cli.options import add_hardware
 from syntax_nmt.corpus.options import DEFAULT_MAX_LENGTH, DEFAULT_MERGES, Options, PairFilter
 
 

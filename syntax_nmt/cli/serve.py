@@ -1,10 +1,12 @@
 """`syntax-nmt serve`: LibreTranslate's API and a page."""
 
 import argparse
-import gc
 import logging
 import os
 from typing import Any
+
+from syntax_nmt.cli.options import add_translating, translating_options
+from syntax_nmt.cli.starting import loading_models
 
 logger = logging.getLogger(__name__)
 
@@ -29,12 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         **many,
     )
     add("--allow-origin", metavar="URL", help="sites whose scripts may call the API (CORS)", **many)
-    add("--parser", metavar="NAME_OR_DIR", help="in place of the models' own")
     add("--glossary", metavar="FILE", help="terms for the first model's direction and its opposite")
-    add("--beam", type=int, default=5, help="(default: %(default)s)")
-    add("--lenpen", type=float, help="above 1 favours longer output (default: each model's)")
-    add("--device", default="auto", help="auto, cpu or cuda")
-    add("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
+    add_translating(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -46,22 +44,12 @@ def run(args: argparse.Namespace) -> None:
         tuple(origin.rstrip("/") for origin in args.allow_origin),
     )
     with access.listen(args.host, args.port) as listener:
-        from syntax_nmt.kernels.process import tune_process
-        from syntax_nmt.server.app import build_app, build_server, url
-        from syntax_nmt.server.models import load_models
+        with loading_models():
+            from syntax_nmt.server.app import build_app, build_server, url
+            from syntax_nmt.server.models import load_models
 
-        tune_process()
-        models = load_models(
-            args.model,
-            args.glossary,
-            parser=args.parser,
-            beam=args.beam,
-            length_penalty=args.lenpen,
-            device=args.device,
-            precision=args.precision,
-        )
-        server = build_server(build_app(models, access))
-        gc.freeze()  # or each full collection would stall all requests to search the models
+            models = load_models(args.model, args.glossary, **translating_options(args))
+            server = build_server(build_app(models, access))
         directions = ", ".join(f"{source} to {target}" for source, target in models.translators)
         logger.info("Serving %s at %s", directions, url(listener))
         server.run([listener])

@@ -2,7 +2,7 @@
 
 import argparse
 
-from syntax_nmt.cli.parse import add_hardware
+from syntax_nmt.cli.options import add_hardware
 from syntax_nmt.parsing.recipe import Recipe
 
 

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from syntax_nmt.cli.options import add_translating, translating_options
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import STDIN, display_name
 
@@ -26,7 +27,9 @@ def add_model_arguments(
     formats: Sequence[str] = ("text", "trees", "conllu"),
 ) -> None:
     """The options of every command that runs an exported model."""
-    parser.add_argument("--model", required=required, help="the folder that `export` wrote")
+    parser.add_argument(
+        "--model", required=required, help="the folder that `train` or `export` wrote"
+    )
     parser.add_argument("input", nargs="?", default=STDIN, help="a file (default: standard input)")
     parser.add_argument(
         "--input-format",
@@ -36,13 +39,8 @@ def add_model_arguments(
         "which a file named .conllu always is",
     )
     parser.add_argument("--tokenized", action="store_true", help="the text is Moses-tokenised")
-    parser.add_argument("--parser", metavar="NAME_OR_DIR", help="in place of the model's own")
     parser.add_argument(
         "--glossary", metavar="FILE", help="a source term, a tab and a target term on each line"
-    )
-    parser.add_argument("--beam", type=int, default=5, help="(default: %(default)s)")
-    parser.add_argument(
-        "--lenpen", type=float, help="above 1 favours longer output (default: the model's)"
     )
     parser.add_argument("--no-split", action="store_true", help="translate each line in one piece")
     parser.add_argument(
@@ -53,8 +51,7 @@ def add_model_arguments(
     parser.add_argument(
         "--no-detokenize", action="store_true", help="write tokens as the corpus has them"
     )
-    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
-    parser.add_argument("--precision", choices=["auto", "fp32", "bf16", "int8"], default="auto")
+    add_translating(parser)
 
 
 def load_translator(args: argparse.Namespace) -> "Translator":
@@ -68,16 +65,12 @@ def load_translator(args: argparse.Namespace) -> "Translator":
     tune_process()
     return Translator.load(
         args.model,
-        parser=args.parser,
         glossary=args.glossary,
-        beam=args.beam,
-        length_penalty=args.lenpen,
         tokenized=args.tokenized,
         detokenize=not args.no_detokenize,
         split=not args.no_split,
         protect=not args.no_protect,
-        device=args.device,
-        precision=args.precision,
+        **translating_options(args),
     )
 
 

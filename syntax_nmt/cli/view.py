@@ -19,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from syntax_nmt.reports import page, view
+    from syntax_nmt.reports import view
+    from syntax_nmt.reports.drawing import page
     from syntax_nmt.trees.conllu import is_conllu
 
     check_outputs([args.output], [args.input], args.overwrite)

@@ -10,10 +10,11 @@ import numpy as np
 from tqdm import tqdm
 
 from syntax_nmt.corpus.binarized import read_sentences
-from syntax_nmt.data.source import locate_parser, training_origin
+from syntax_nmt.data.graph_file import training_origin
 from syntax_nmt.data.state_file import STATES, StateOrigin, quantised, write_states
 from syntax_nmt.data.states import load_encoder, words_of
 from syntax_nmt.errors import InputError
+from syntax_nmt.parsing.origin import locate_parser
 from syntax_nmt.text.dictionary import Dictionary, dictionary_path
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.trees.matching import owning_words

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from syntax_nmt.corpus.binarized import read_sentences, split_prefix
 from syntax_nmt.corpus.summary import SplitSummary, TreeSummary
-from syntax_nmt.data.graph_file import GraphWriter, TreeOrigin
+from syntax_nmt.data.graph_file import GraphWriter
 from syntax_nmt.errors import InputError
+from syntax_nmt.parsing.origin import TreeOrigin
 from syntax_nmt.text.dictionary import UNKNOWN, Dictionary, dictionary_path
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.text.subwords import Subwords

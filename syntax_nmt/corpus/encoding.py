@@ -11,8 +11,9 @@ from syntax_nmt.corpus.summary import SplitSummary, TextSummary, TreeSummary
 from syntax_nmt.corpus.treatment import Treatment
 from syntax_nmt.corpus.tree_supply import TreeSupply
 from syntax_nmt.corpus.words import Words
-from syntax_nmt.data.graph_file import GraphWriter, TreeOrigin
+from syntax_nmt.data.graph_file import GraphWriter
 from syntax_nmt.errors import InputError
+from syntax_nmt.parsing.origin import TreeOrigin
 from syntax_nmt.text.dictionary import Dictionary
 from syntax_nmt.trees.pairing import TreeReader
 

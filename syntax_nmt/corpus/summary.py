@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from syntax_nmt.data.graph_file import GraphWriter, TreeOrigin
+from syntax_nmt.data.graph_file import GraphWriter
+from syntax_nmt.parsing.origin import TreeOrigin
 
 _LINES_LISTED = 20
 _DROPPED_LINES_LISTED = 5

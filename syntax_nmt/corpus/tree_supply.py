@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from syntax_nmt.corpus.options import Options
 from syntax_nmt.corpus.parse_cache import ParseCache
 from syntax_nmt.corpus.splits import SOURCE, TARGET, TRAIN, Split
-from syntax_nmt.data.graph_file import TreeOrigin
-from syntax_nmt.data.source import locate_parser, training_origin
+from syntax_nmt.data.graph_file import training_origin
 from syntax_nmt.errors import InputError
 from syntax_nmt.parsing import store
+from syntax_nmt.parsing.origin import TreeOrigin, locate_parser
 from syntax_nmt.parsing.shards import Shard
 
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from syntax_nmt.data.array_file import ArrayFormat, narrowed
 from syntax_nmt.data.state_file import TokenStates
+from syntax_nmt.parsing.origin import TreeOrigin
 from syntax_nmt.trees.graph import ROOT, Graph
 
 GRAPHS = ArrayFormat(
@@ -23,16 +23,6 @@ GRAPHS = ArrayFormat(
     "Make it with `syntax-nmt add-trees`, or run `syntax-nmt preprocess` again.",
 )
 graph_path = GRAPHS.path
-
-
-@dataclass(frozen=True)
-class TreeOrigin:
-    """Where a split's trees came from."""
-
-    kind: Literal["file", "parser"]
-    name: str  # the user's file, or the parser's name or folder
-    fingerprint: str | None = None  # of the parser's weights
-    tokenized: bool = False  # whether the parser was given tokens rather than raw text
 
 
 @dataclass(frozen=True)
@@ -193,3 +183,13 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The ranges start..start+length, end to end."""
     return np.arange(lengths.sum()) + np.repeat(starts - starts_of(lengths), lengths)
+
+
+def training_origin(directory: Path, source_lang: str) -> TreeOrigin | None:
+    """Where the trees of a data directory's training set, or else of another split, came from."""
+    paths = [
+        path
+        for split in ("train", "*")
+        for path in sorted(directory.glob(f"{split}.*.{source_lang}.graph"))
+    ]
+    return read_origin(paths[0].with_suffix("")) if paths else None

@@ -1,6 +1,5 @@
 """From lines of text or trees to what a model reads: subwords and their graph."""
 
-import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from syntax_nmt.data.graph_file import PackedGraphs, TreeOrigin, read_origin
+from syntax_nmt.data.graph_file import PackedGraphs
 from syntax_nmt.data.state_file import StateOrigin, TokenStates
 from syntax_nmt.data.states import check_unchanged, load_encoder, on_tokens, words_of
 from syntax_nmt.errors import InputError
-from syntax_nmt.parsing import store
+from syntax_nmt.parsing.origin import TreeOrigin, locate_parser
 from syntax_nmt.parsing.words import line_words
 from syntax_nmt.text.normalize import check_length
 from syntax_nmt.text.pipeline import Pipeline
@@ -29,8 +28,6 @@ from syntax_nmt.trees.words import source_words
 if TYPE_CHECKING:
     from syntax_nmt.parsing.encoder import WordEncoder
     from syntax_nmt.parsing.parser import Parser
-
-logger = logging.getLogger(__name__)
 
 _TREE_START = re.compile(r"\s*\([A-Z]*\s*\([A-Z]")
 _CONLLU_ROW = re.compile(r"\d+(?:\t[^\t]+){5}\t\d+(?:\t[^\t]+){3}")
@@ -54,43 +51,6 @@ def pack(sources: Sequence[Source]) -> PackedGraphs:
     graphs = PackedGraphs.from_graphs([source.graph for source in sources])
     states = [source.states for source in sources if source.states]
     return replace(graphs, states=TokenStates.joined(states)) if states else graphs
-
-
-def training_origin(directory: Path, source_lang: str) -> TreeOrigin | None:
-    """Where the trees of a data directory's training set, or else of another split, came from."""
-    paths = [
-        path
-        for split in ("train", "*")
-        for path in sorted(directory.glob(f"{split}.*.{source_lang}.graph"))
-    ]
-    return read_origin(paths[0].with_suffix("")) if paths else None
-
-
-def locate_parser(origin: TreeOrigin | None, named: str | Path | None) -> Path:
-    """The parser that the user named, or else the very one that made the training trees."""
-    recorded = origin if origin and origin.kind == "parser" else None
-    if named:
-        folder = store.locate(named)
-        if recorded and store.fingerprint(folder) != recorded.fingerprint:
-            logger.warning("%s is not the parser that made this model's training trees.", named)
-        return folder
-    if recorded is None:
-        name = f" ({origin.name})" if origin else ""
-        raise InputError(
-            f"This model learnt from trees that came with its corpus{name}, "
-            "and another parser's trees may not suit it. Give it trees of the same kind "
-            "(--input-format trees or conllu), or name a parser with --parser."
-        )
-    try:
-        folder = store.locate(recorded.name)
-    except InputError as error:
-        raise InputError(f"{error} It made the training trees. Name it with --parser.") from None
-    if store.fingerprint(folder) != recorded.fingerprint:
-        raise InputError(
-            f"The parser in {folder} has changed since it made the training trees. Name the "
-            "original with --parser, or name this one to use it all the same."
-        )
-    return folder
 
 
 class SourceEncoder:

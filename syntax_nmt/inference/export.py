@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from syntax_nmt.data.graph_file import TreeOrigin
-from syntax_nmt.data.source import locate_parser, training_origin
+from syntax_nmt.data.graph_file import training_origin
 from syntax_nmt.data.state_file import StateOrigin
 from syntax_nmt.data.states import check_unchanged, training_states
 from syntax_nmt.errors import InputError
@@ -14,6 +13,7 @@ from syntax_nmt.files import atomic_directory
 from syntax_nmt.inference import folder
 from syntax_nmt.inference.checkpoints import load_run, mean_weights
 from syntax_nmt.parsing import store
+from syntax_nmt.parsing.origin import TreeOrigin, locate_parser
 from syntax_nmt.text.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)

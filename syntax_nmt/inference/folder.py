@@ -13,7 +13,6 @@ from omegaconf import OmegaConf
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_model, save_model
 
-from syntax_nmt.data.graph_file import TreeOrigin
 from syntax_nmt.data.state_file import StateOrigin
 from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_file
@@ -21,6 +20,7 @@ from syntax_nmt.inference.training_text import training_pairs
 from syntax_nmt.models import architectures  # noqa: F401
 from syntax_nmt.models.base import SyntaxModel
 from syntax_nmt.modules.linear import fix_weights
+from syntax_nmt.parsing.origin import TreeOrigin
 from syntax_nmt.protection import lexicon
 from syntax_nmt.tasks.vocabulary import Vocabulary
 from syntax_nmt.text.dictionary import dictionary_path

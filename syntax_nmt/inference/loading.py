@@ -5,12 +5,12 @@ from pathlib import Path
 
 import torch
 
-from syntax_nmt.data.graph_file import TreeOrigin
 from syntax_nmt.data.state_file import StateOrigin
 from syntax_nmt.inference import folder
 from syntax_nmt.inference.engine import NeuralEngine
 from syntax_nmt.inference.search import Engine
 from syntax_nmt.parsing.device import choose_device
+from syntax_nmt.parsing.origin import TreeOrigin
 from syntax_nmt.text.pipeline import Pipeline
 
 

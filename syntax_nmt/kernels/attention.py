@@ -56,6 +56,12 @@ def split_heads(vectors: Tensor, heads: int) -> Tensor:
     return split.contiguous() if split.is_cpu else split
 
 
+def split_keys(vectors: Tensor, heads: int) -> Tensor:
+    """The same for keys that are read many times. MKL is faster if they need no transposing."""
+    split = vectors.unflatten(2, (heads, -1)).permute(0, 2, 3, 1)
+    return (split.contiguous() if split.is_cpu else split).mT
+
+
 def attend(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, rate: float, need_weights: bool
 ) -> tuple[Tensor, Tensor | None]:

@@ -1,5 +1,9 @@
 """Matrix products in 8-bit integers, for inference on a CPU."""
 
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -7,6 +11,30 @@ from syntax_nmt.kernels.precision import has_vnni
 from syntax_nmt.kernels.products import Product, packed_product
 
 MIN_OUTPUTS = 512  # for a narrower layer, rounding its input costs more than it saves
+_ZERO = 128  # oneDNN's fast kernels want unsigned inputs, so zero sits in the middle of a byte
+
+
+def _round_rows(rows: np.ndarray, levels: np.ndarray, steps: np.ndarray) -> None:
+    """Fill `levels` and `steps` such that each row is about step * (level - _ZERO)."""
+    # Floats without their sign are ordered as their bits are, and integer maxima vectorise.
+    bits, largest = rows.view(np.int32), steps.view(np.int32)
+    for row in range(len(rows)):
+        most = np.int32(0)
+        for column in range(rows.shape[1]):
+            most = max(most, bits[row, column] & np.int32(0x7FFFFFFF))
+        largest[row, 0] = most
+        steps[row, 0] = max(steps[row, 0], 1e-12) / 126
+        scale, middle = np.float32(1 / steps[row, 0]), np.float32(_ZERO + 0.5)
+        for column in range(rows.shape[1]):
+            levels[row, column] = np.int32(rows[row, column] * scale + middle)
+
+
+@cache
+def _compiled_rounding() -> Callable[..., None]:
+    """In torch it takes six passes, and as long as the product."""
+    import numba
+
+    return numba.njit(_round_rows, nogil=True)
 
 
 def int8_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Product:
@@ -22,14 +50,14 @@ def int8_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Pro
     packed = torch.ops.onednn.qlinear_prepack(integers, [128, weight.size(1)])
     zero_points = torch.zeros_like(scales, dtype=torch.long)
     shift = (weight.new_zeros(len(weight)) if bias is None else bias).to(dtype)
+    round_rows = _compiled_rounding()
 
     def product(inputs: Tensor) -> Tensor:
-        steps = inputs.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(126)
-        # oneDNN's fast kernels want unsigned inputs, so zero sits in the middle of a byte.
-        levels = (inputs / steps).round_().add_(128).to(torch.uint8)
+        levels, steps = torch.empty(inputs.shape, dtype=torch.uint8), torch.empty(len(inputs), 1)
+        round_rows(inputs.float().contiguous().numpy(), levels.numpy(), steps.numpy())
         outputs = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 128, packed, scales, zero_points, None, 1.0, 0, dtype, "none", [], ""
+            levels, 1.0, _ZERO, packed, scales, zero_points, None, 1.0, 0, dtype, "none", [], ""
         )
-        return torch.addcmul(shift, outputs, steps, out=outputs)
+        return outputs.mul_(steps.to(dtype)).add_(shift)
 
     return product

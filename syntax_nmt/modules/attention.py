@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from syntax_nmt.kernels.attention import additive_scorer, attend, split_heads
+from syntax_nmt.kernels.attention import additive_scorer, attend, split_heads, split_keys
 from syntax_nmt.kernels.reuse import reusable_product
 from syntax_nmt.modules.dropout import Dropout
 from syntax_nmt.modules.linear import Linear
@@ -73,9 +73,11 @@ class MultiheadAttention(nn.Module):
     def remember(self, items: Tensor, mask: Tensor, *others: "MultiheadAttention") -> list[Memory]:
         """Its memory of items [batch, items, item_dim], and those of like attentions elsewhere."""
         first, *maps = (map_ for each in (self, *others) for map_ in (each.key, each.value))
-        parts = [split_heads(x, self.heads) for x in first(items, *maps).chunk(len(maps) + 1, 2)]
-        pairs = zip(parts[::2], parts[1::2], strict=True)
-        return [Memory(keys, values, mask[:, None]) for keys, values in pairs]
+        parts = first(items, *maps).chunk(len(maps) + 1, dim=2)
+        return [
+            Memory(split_keys(keys, self.heads), split_heads(values, self.heads), mask[:, None])
+            for keys, values in zip(parts[::2], parts[1::2], strict=True)
+        ]
 
     def forward(
         self, states: Tensor, memory: Memory, need_weights: bool = False

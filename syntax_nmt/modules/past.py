@@ -10,7 +10,7 @@ from syntax_nmt.kernels.attention import split_heads
 from syntax_nmt.modules.attention import Memory
 from syntax_nmt.modules.records import SHARED
 
-_ROOM_IN_STEPS = 32  # ahead of those that are taken
+_ROOM_IN_STEPS = 16  # ahead of those that are taken
 
 
 @lru_cache(maxsize=8)
@@ -38,12 +38,13 @@ def extend(past: Past | None, keys: Tensor, values: Tensor, heads: int) -> tuple
     """Add new positions, each [rows, steps, heads * dim]. The memory is what these may read."""
     rows, steps, width = keys.shape
     sentences = rows if past is None else len(past.keys)
-    keys, values = (split_heads(x.reshape(sentences, -1, width), heads) for x in (keys, values))
+    keys, values = (each.reshape(sentences, -1, width) for each in (keys, values))
     mask = _own_past(rows // sentences, steps, keys.dtype, keys.device)
     if past is None:
+        keys, values = split_heads(keys, heads), split_heads(values, heads)
         return Past(mask[:, -1].expand(rows, -1), keys, values), Memory(keys, values, mask[None])
     taken = past.mask.size(1)
-    end = taken + keys.size(2)
+    end = taken + keys.size(1)
     earlier = past.mask.view(sentences, -1, 1, taken).expand(-1, -1, steps, -1)
     mask = torch.cat([earlier, mask.expand(sentences, -1, -1, -1)], dim=3)
     keys, values = _written(past.keys, taken, keys), _written(past.values, taken, values)
@@ -52,7 +53,8 @@ def extend(past: Past | None, keys: Tensor, values: Tensor, heads: int) -> tuple
 
 
 def _written(store: Tensor, taken: int, new: Tensor) -> Tensor:
-    batch, heads, count, dim = new.shape
+    (batch, heads, _, dim), count = store.shape, new.size(1)
+    new = new.unflatten(2, (heads, dim)).transpose(1, 2)
     if new.requires_grad:
         return torch.cat([store[:, :, :taken], new], dim=2)
     if taken + count > store.size(2):

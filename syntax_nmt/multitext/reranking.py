@@ -1,7 +1,6 @@
 """Reranking the n-best lists of fairseq-generate by the multiparser's score."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -19,11 +18,11 @@ from syntax_nmt.multitext.parser import Parser
 from syntax_nmt.multitext.training.em import log_probability
 from syntax_nmt.multitext.translation.bleu import STATISTICS, bleu, count_matches
 from syntax_nmt.multitext.workers import EVERY_CORE, Workers
+from syntax_nmt.text.generated import read_hypotheses
 from syntax_nmt.text.normalize import normalize
 
 _BEAM = Beam(20)
 _WEIGHTS = np.concatenate([[0], np.geomspace(0.01, 10, 31)])
-_HYPOTHESIS = re.compile(r"H-(\d+)\t([^\t]+)(?:\t(.*))?")
 
 
 @dataclass(frozen=True)
@@ -36,27 +35,18 @@ class Candidate:
 def read_nbest(path: str | Path, sentences: int) -> list[list[Candidate]]:
     """The H- lines, by sentence. All other lines are skipped."""
     name = display_name(path)
-    lists: list[list[Candidate]] = [[] for _ in range(sentences)]
-    for number, line in enumerate(read_lines(path), start=1):
-        if match := _HYPOTHESIS.fullmatch(line):
-            text = normalize(match[3] or "")
-            if "@@ " in text or "▁" in text:
-                raise InputError(
-                    f"{name}:{number}: these are subwords. Generate with --post-process."
-                )
-            try:
-                lists[int(match[1])].append(Candidate(text, float(match[2])))
-            except (IndexError, ValueError):
-                raise InputError(
-                    f"{name}:{number}: expected H-, a number below the source's {sentences} lines, "
-                    "and a score. Give the source that these lists were generated from."
-                ) from None
-    if not all(lists):
+    found = read_hypotheses(read_lines(path), name)
+    if len(found) != sentences:
         raise InputError(
-            f"{name} has no H-{lists.index([])} line, although the source has {sentences} lines. "
+            f"{name} has H- lines for {len(found):,} sentences, and the source has {sentences:,}. "
             "Give the whole output of fairseq-generate for this source."
         )
-    return lists
+    for each in chain(*found):
+        if "@@ " in each.tokens or "▁" in each.tokens:
+            raise InputError(
+                f"{name}:{each.line}: these are subwords. Generate with --post-process."
+            )
+    return [[Candidate(normalize(each.tokens), each.score) for each in own] for own in found]
 
 
 class Reranker:

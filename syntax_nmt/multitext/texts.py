@@ -3,14 +3,13 @@
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from syntax_nmt.errors import InputError
-from syntax_nmt.files import display_name, read_batches, read_lines
+from syntax_nmt.files import check_parallel, display_name, read_batches, read_lines
 from syntax_nmt.multitext.grammars.grammar import Sentence
 from syntax_nmt.text.normalize import normalize
 from syntax_nmt.text.parallel.corpus import find_corpus
@@ -44,15 +43,6 @@ def word_shape(word: str) -> str:
     """What stands in for a rare word. With a space in it, it is no word itself."""
     kind = "digit" if re.search(r"\d", word) else "capital" if word[:1].isupper() else "plain"
     return f"<{kind} {word[-2:].lower() if kind == 'plain' else ''}>"
-
-
-def check_parallel(paths: Sequence[str | Path], texts: Sequence[Sized]) -> None:
-    for path, text in zip(paths, texts, strict=True):
-        if len(text) != len(texts[0]):
-            raise InputError(
-                f"{display_name(paths[0])} has {len(texts[0])} lines, but {display_name(path)} has "
-                f"{len(text)}. Line n of each file must belong to line n of the others."
-            )
 
 
 def read_multitext(

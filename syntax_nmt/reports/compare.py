@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.reports import groups
-from syntax_nmt.reports.metrics import Metric, build_metrics
-from syntax_nmt.reports.outputs import Text, Treatment, check_line_count
-from syntax_nmt.reports.significance import Result, paired_test, run_scores
+from syntax_nmt.files import check_parallel
+from syntax_nmt.reports.statistics import groups
+from syntax_nmt.reports.statistics.metrics import Metric, build_metrics
+from syntax_nmt.reports.statistics.outputs import Text, Treatment
+from syntax_nmt.reports.statistics.significance import Result, paired_test, run_scores
 
 File = str | Path
 Lines = Sequence[str]
@@ -100,7 +101,7 @@ def _groupings(
             raise InputError("--trees needs --source, the text that they are the trees of.")
         return {}
     text = Text.read(source)
-    check_line_count(text.name, len(text.lines), reference)
+    check_parallel([text.name, reference.name], [text.lines, reference.lines])
     groupings = {"source length": groups.by_length(text)}
     if trees is not None:
         groupings["tree depth"] = groups.by_depth(text, trees)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from syntax_nmt.reports.compare import Comparison, Group
-from syntax_nmt.reports.significance import Result
+from syntax_nmt.reports.statistics.significance import Result
 
 SIGNIFICANT = 0.05
 CHANCES = {

@@ -15,11 +15,11 @@ from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_file, display_name, plain_suffix
 from syntax_nmt.inference.stream import translate_file
 from syntax_nmt.multitext.multitree import read_multitrees
-from syntax_nmt.reports.attention import Reading, attention_figure
-from syntax_nmt.reports.drawing import Figure, draw_tree
-from syntax_nmt.reports.layout import JOINT, lay_out
-from syntax_nmt.reports.multitrees import multitree_figure
-from syntax_nmt.reports.page import as_page, as_svg
+from syntax_nmt.reports.drawing.attention import Reading, attention_figure
+from syntax_nmt.reports.drawing.layout import JOINT, lay_out
+from syntax_nmt.reports.drawing.multitrees import multitree_figure
+from syntax_nmt.reports.drawing.page import as_page, as_svg
+from syntax_nmt.reports.drawing.parts import Figure, draw_tree
 from syntax_nmt.text.moses import unescape_moses
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.text.subwords import STARTS_WORD, strip_mark, text_of_pieces

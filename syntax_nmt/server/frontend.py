@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from syntax_nmt.errors import InputError
 from syntax_nmt.protection.layout import Passage, lay_out
-from syntax_nmt.reports.attention import attention_figure
-from syntax_nmt.reports.page import ATTENTION_GUIDE, as_page
+from syntax_nmt.reports.drawing.attention import attention_figure
+from syntax_nmt.reports.drawing.page import ATTENTION_GUIDE, as_page
 from syntax_nmt.reports.view import read_attention
 from syntax_nmt.server.batching import Batcher
 from syntax_nmt.server.fields import Fields

@@ -17,7 +17,7 @@ from omegaconf import DictConfig
 from sacrebleu.metrics import BLEU, CHRF
 from torch import Tensor
 
-from syntax_nmt.data.source import training_origin
+from syntax_nmt.data.graph_file import training_origin
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.text.subwords import SentencePiece
 

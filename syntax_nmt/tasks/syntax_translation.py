@@ -16,7 +16,8 @@ from fairseq.tasks.translation import TranslationTask
 from torch import Tensor
 
 from syntax_nmt.data.dataset import FlatGraphs, GraphPairDataset
-from syntax_nmt.data.source import SourceEncoder, training_origin
+from syntax_nmt.data.graph_file import training_origin
+from syntax_nmt.data.source import SourceEncoder
 from syntax_nmt.errors import InputError
 from syntax_nmt.kernels.precision import translation_dtype
 from syntax_nmt.kernels.process import tune_process

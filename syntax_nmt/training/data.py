@@ -11,9 +11,10 @@ from syntax_nmt.corpus.options import Options, PairFilter
 from syntax_nmt.corpus.preprocess import preprocess
 from syntax_nmt.corpus.splits import SOURCE, TARGET, TRAIN, VALID
 from syntax_nmt.corpus.summary import SplitSummary
-from syntax_nmt.data.graph_file import GraphWriter, TreeOrigin, graph_path
+from syntax_nmt.data.graph_file import GraphWriter, graph_path
 from syntax_nmt.errors import InputError
 from syntax_nmt.inference.training_text import training_pairs
+from syntax_nmt.parsing.origin import TreeOrigin
 from syntax_nmt.protection import lexicon
 from syntax_nmt.text.dictionary import Dictionary, dictionary_path
 from syntax_nmt.text.parallel.pair import Pair

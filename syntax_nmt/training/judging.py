@@ -15,7 +15,7 @@ from syntax_nmt.inference.folder import ModelFolder
 from syntax_nmt.inference.grammar_engine import GrammarEngine
 from syntax_nmt.inference.grammar_words import UNSPACED
 from syntax_nmt.parsing.device import choose_device
-from syntax_nmt.reports.metrics import Metric, build_metrics
+from syntax_nmt.reports.statistics.metrics import Metric, build_metrics
 from syntax_nmt.text.normalize import normalize
 from syntax_nmt.text.parallel.pair import Pair
 from syntax_nmt.text.pipeline import Pipeline

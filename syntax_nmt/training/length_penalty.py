@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from syntax_nmt.reports.metrics import Metric
+from syntax_nmt.reports.statistics.metrics import Metric
 
 PENALTIES = (1.0, 0.8, 1.25, 0.6, 1.5, 2.0, 3.0)  # a tie goes to the earlier, milder one
 

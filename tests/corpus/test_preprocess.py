@@ -8,7 +8,8 @@ import pytest
 
 from syntax_nmt.cli import main
 from syntax_nmt.corpus.binarized import read_sentences
-from syntax_nmt.data.graph_file import GraphFile, TreeOrigin
+from syntax_nmt.data.graph_file import GraphFile
+from syntax_nmt.parsing.origin import TreeOrigin
 from syntax_nmt.text.dictionary import Dictionary
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.trees.graph import Graph

@@ -4,8 +4,9 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from syntax_nmt.data.graph_file import GraphFile, GraphWriter, PackedGraphs, TreeOrigin, graph_path
+from syntax_nmt.data.graph_file import GraphFile, GraphWriter, PackedGraphs, graph_path
 from syntax_nmt.errors import InputError
+from syntax_nmt.parsing.origin import TreeOrigin
 from syntax_nmt.trees.graph import Graph
 
 GRAPHS = [

@@ -189,7 +189,7 @@ def test_a_model_of_the_users_trees_wants_trees_or_a_named_parser(exported, tiny
 
 @pytest.mark.parametrize(
     ("arch", "mode"),
-    [("syntax_lstm", "syntax"), ("syntax_lstm", "flat"), ("syntax_transformer", "none")],
+    [("syntax_lstm", "syntax"), ("syntax_lstm", "flat"), ("syntax_lstm", "none")],
 )
 def test_attention(exported, model, arch, mode):
     translator = Translator.load(model if mode == "syntax" else exported(arch, mode))

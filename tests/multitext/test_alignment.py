@@ -182,5 +182,5 @@ def test_phrases_with_gaps_are_left_out_of_a_tree():
 def test_empty_and_unequal_files(run, refusal, write):
     assert run("align", write("a"), write("b")) == []
     assert run("align", write("a", ""), write("b", "x")) == [""]
-    assert "has 2 lines, but" in refusal("align", write("a", "x", "y"), write("b", "x"))
+    assert "has 2 lines but" in refusal("align", write("a", "x", "y"), write("b", "x"))
     assert "also an input" in refusal("align", write("a"), write("b"), "--multitrees", write("a"))

@@ -1,7 +1,7 @@
 import re
 
 from syntax_nmt.multitext.multitree import parse_multitree, read_multitrees
-from syntax_nmt.reports.multitrees import multitree_figure
+from syntax_nmt.reports.drawing.multitrees import multitree_figure
 
 
 def test_a_multitree_without_labels_is_no_tower(run, write, pairs, tmp_path):

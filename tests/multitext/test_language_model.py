@@ -1,5 +1,6 @@
 import math
 import random
+from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -50,6 +51,48 @@ def test_every_context_has_a_distribution(arpa, context):
     model = Backoff(arpa)
     total = sum(10 ** model.predict((*history, word)) for word in [*"abcde", "<unk>", "</s>"])
     assert total == approx(1, abs=1e-5)
+
+
+def kneser_ney(text, order):
+    """Chen and Goodman's equations, as a function from an n-gram to its last word's probability."""
+    rows = [("<s>", *words, "</s>") for words in text]
+    seen = Counter(
+        row[at : at + n]
+        for row in rows
+        for n in range(1, order + 1)
+        for at in range(len(row) - n + 1)
+    )
+    preceded = Counter(ngram[1:] for ngram in seen)
+    counts = {ngram: preceded[ngram] or count for ngram, count in seen.items() if ngram != ("<s>",)}
+
+    def discount(ngram):
+        n = Counter(count for other, count in counts.items() if len(other) == len(ngram))
+        scale = n[1] / max(n[1] + 2 * n[2], 1)
+        each = [k - (k + 1) * scale * n[k + 1] / n[k] if n[k] * n[k + 1] else 0 for k in (1, 2, 3)]
+        each = each if min(each) > 0 else [0.5, 1, 1.5]
+        return each[min(counts[ngram], 3) - 1] if ngram in counts else 0
+
+    def probability(ngram):
+        if not ngram:
+            return 1 / (len({word for row in rows for word in row}))  # <unk> in place of <s>
+        alike = [other for other in counts if other[:-1] == ngram[:-1]]
+        if not alike:
+            return probability(ngram[1:])
+        shared = sum(map(discount, alike)) * probability(ngram[1:])
+        return (counts.get(ngram, 0) - discount(ngram) + shared) / sum(map(counts.get, alike))
+
+    return probability
+
+
+@pytest.mark.parametrize("order", [1, 2, 3, 4])
+def test_the_estimates_follow_the_equations(order):
+    probability, texts = kneser_ney(TEXT, order), [*TEXT[:4], list("zazeeb"), list("edcba")]
+    rows = [("<s>", *words, "</s>") for words in texts]
+    expected = [
+        sum(math.log(probability(row[:end][-order:])) for end in range(2, len(row) + 1))
+        for row in rows
+    ]
+    assert estimate_language_model(TEXT, order).score(texts) == approx(expected, abs=1e-4)
 
 
 def test_a_pruned_file_scores_as_defined(arpa, tmp_path):

@@ -49,7 +49,7 @@ def headline(path, reference="ref", **options):
 
 
 def test_single_runs_get_the_figures_of_sacrebleu(write, monkeypatch):
-    monkeypatch.setattr("syntax_nmt.reports.metrics._LINES_AT_ONCE", 25)
+    monkeypatch.setattr("syntax_nmt.reports.statistics.metrics._LINES_AT_ONCE", 25)
     outputs = {"a": noisy(1), "b": noisy(2), "c": noisy(3, 0.25)}
     references = {"ref": REFERENCE, "second": noisy(4, 0.1)}
     files = {name: [write(name, lines)] for name, lines in outputs.items()}
@@ -81,7 +81,7 @@ def test_lists_of_lines_serve_as_files(write):
     runs = {"a": [noisy(1), noisy(2)], "b": [noisy(3)]}
     files = {"a": [write("1", noisy(1)), write("2", noisy(2))], "b": [write("3", noisy(3))]}
     assert compare([REFERENCE], runs, resamples=20) == compare(["ref"], files, resamples=20)
-    with pytest.raises(InputError, match="a, run 2 has 60 lines and reference 1 has 61"):
+    with pytest.raises(InputError, match="a, run 2 has 60 lines but reference 1 has 61"):
         compare([REFERENCE], {"a": [noisy(1), noisy(2)[1:]]})
 
 
@@ -214,7 +214,7 @@ def test_plain_text_against_tokens(write):
 
 
 def test_files_that_would_get_a_wrong_score(write):
-    with pytest.raises(InputError, match="a has 60 lines and ref has 61"):
+    with pytest.raises(InputError, match="a has 60 lines but ref has 61"):
         headline(write("a", noisy(1)[1:]))
     with pytest.raises(InputError, match="a is still split into subwords"):
         headline(write("a", [line.replace("thuyền", "thu@@ yền") for line in noisy(1)]))

@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntax_nmt.reports.layout import lay_out
+from syntax_nmt.reports.drawing.layout import lay_out
 from syntax_nmt.trees.brackets import parse_tree
 from syntax_nmt.trees.conllu import parse_conllu
 from syntax_nmt.trees.matching import build_graph

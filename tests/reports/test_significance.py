@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from syntax_nmt.reports.significance import paired_test
+from syntax_nmt.reports.statistics.significance import paired_test
 
 
 def ratio(totals):

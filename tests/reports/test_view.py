@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from syntax_nmt.cli import main
-from syntax_nmt.reports.attention import Reading, attention_figure
+from syntax_nmt.reports.drawing.attention import Reading, attention_figure
 from syntax_nmt.reports.view import multitree_figures, read_attention, write_figures
 from syntax_nmt.text.subwords import SENTENCEPIECE, Subwords
 from syntax_nmt.trees.graph import Graph

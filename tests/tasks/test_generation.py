@@ -8,7 +8,12 @@ from tests.commands import fairseq, records, translations
 
 @pytest.fixture
 def generate(sample_data, checkpoint):
-    return lambda *more, data=sample_data: fairseq("generate", data, "--path", checkpoint(), *more)
+    """So sure a model has few other hypotheses that end, and would search on to the limit."""
+
+    def run(*more, data=sample_data, limit=("--max-len-b", 40)):
+        return fairseq("generate", data, "--path", checkpoint(), *limit, *more)
+
+    return run
 
 
 @pytest.fixture
@@ -40,7 +45,7 @@ def test_a_long_sentence_is_not_cut_and_a_blank_one_stays_blank(generate, sample
     options |= {"srcdict": sample_data / "dict.en.txt", "tgtdict": sample_data / "dict.vi.txt"}
     arguments = [f"--{name}={value}" for name, value in options.items()]
     assert main(["preprocess", "-s", "en", "-t", "vi", "--tokenized", *arguments]) == 0
-    output = generate("--min-len", 250, "--beam", 1, data=tmp_path / "data")
+    output = generate("--min-len", 250, "--beam", 1, data=tmp_path / "data", limit=())
     assert len(records(output, "P")[0][0].split()) > 250
     assert translations(output)[1] == ""
 
@@ -60,7 +65,7 @@ def test_an_ensemble_of_architectures(generate, checkpoint, references):
 
 
 def test_sampling_uses_the_graph_and_varies(generate, references):
-    options = ["--sampling", "--beam", 1, "--max-len-b", 40]
+    options = ["--sampling", "--beam", 1]
     assert accuracy(translations(generate(*options, "--sampling-topk", 1)), references) > 0.9
     assert accuracy(translations(generate(*options, "--temperature", 3)), references) < 0.5
 

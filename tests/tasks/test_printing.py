@@ -48,7 +48,8 @@ def test_four_routes_give_one_bleu(sample_text, train, tmp_path, monkeypatch, ca
     assert translations(output, "S") == texts["en"] and translations(output, "T") == texts["vi"]
 
     run("export data --path run/checkpoint_last.pt -o model")
-    translated = Translator.load("model", beam=2, precision="fp32").translate(texts["en"])
+    translator = Translator.load("model", beam=2, precision="fp32", protect=False)
+    translated = translator.translate(texts["en"])
     assert translations(output, "D") == translated
     expected = sacrebleu.corpus_bleu(translated, [texts["vi"]]).score
     assert 5 < expected < 99

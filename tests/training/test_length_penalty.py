@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from syntax_nmt.reports.metrics import build_metrics
+from syntax_nmt.reports.statistics.metrics import build_metrics
 from syntax_nmt.search.generator import FastGenerator
 from syntax_nmt.training.length_penalty import Candidate, best_texts, choose_length_penalty
 from tests.forests import EOS, dictionary, net_input, random_model, random_sentences

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     if args.ref_trees:
         check_unused(args, "with --ref-trees", "parser")
 
-    from syntax_nmt.multitext.texts import check_parallel
+    from syntax_nmt.files import check_parallel
 
     paths = [args.hypotheses, *args.ref]
     hypotheses, *references = (list(read_lines(path)) for path in paths)

@@ -8,9 +8,9 @@ import numpy as np
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from syntax_nmt.errors import InputError
+from syntax_nmt.files import check_parallel
 from syntax_nmt.multitext.grammars.grammar import Sentence
 from syntax_nmt.multitext.grammars.tables import Floats
-from syntax_nmt.multitext.texts import check_parallel
 from syntax_nmt.multitext.workers import EVERY_CORE, Workers
 from syntax_nmt.text.normalize import normalize
 

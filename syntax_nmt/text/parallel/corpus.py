@@ -6,7 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import find_file, plain_suffix, read_lines
+from syntax_nmt.files import find_file, out_of_step, plain_suffix, read_lines
 from syntax_nmt.text.normalize import check_length
 from syntax_nmt.text.parallel.pair import UNNAMED, Pair
 
@@ -102,10 +102,7 @@ def _side_by_side(source_file: Path, target_file: Path | None) -> Iterator[Pair]
         elif (source or target or "").strip():  # blank lines at the very end shift nothing
             longer = number + sum(1 for _ in pairs)
             sizes = (shared, longer) if source is None else (longer, shared)
-            raise InputError(
-                f"{source_file} has {sizes[0]:,} lines but {target_file} has {sizes[1]:,}. "
-                "Line n of one must translate line n of the other."
-            )
+            raise out_of_step([source_file, str(target_file)], sizes)
         if source is not None:
             yield Pair(source, target or "", number)
 

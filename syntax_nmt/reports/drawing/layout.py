@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from syntax_nmt.reports.markup import text_width
+from syntax_nmt.reports.drawing.markup import text_width
 from syntax_nmt.trees.graph import Graph
 
 JOINT = "·"  # shown after a subword that the next one continues

@@ -5,8 +5,8 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
-from syntax_nmt.reports.drawing import Figure, stack
-from syntax_nmt.reports.markup import Markup, element
+from syntax_nmt.reports.drawing.markup import Markup, element
+from syntax_nmt.reports.drawing.parts import Figure, stack
 
 ATTENTION_GUIDE = (
     "Point at a word of a translation, or move with Tab and the arrow keys. Blue is its attention "

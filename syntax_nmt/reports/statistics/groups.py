@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from syntax_nmt.reports.outputs import Text
+from syntax_nmt.reports.statistics.outputs import Text
 from syntax_nmt.text.subwords import BPE, join_subwords
 from syntax_nmt.trees.graph import Graph
 from syntax_nmt.trees.pairing import TreeReader

@@ -1,6 +1,5 @@
 """Reading references and systems' outputs, and bringing them to one convention."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,16 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from syntax_nmt.errors import InputError
-from syntax_nmt.files import display_name, read_lines
+from syntax_nmt.files import check_parallel, display_name, read_lines
+from syntax_nmt.text.generated import read_hypotheses
 from syntax_nmt.text.moses import Moses, unescape_moses
 from syntax_nmt.text.normalize import normalize
 
-logger = logging.getLogger(__name__)
-
-# For sentence n, fairseq writes its source as S-n, then each hypothesis as H-n, best first, and
-# again as D-n once it is post-processed.
-_FAIRSEQ_LINE = re.compile(r"([SHD])-(\d+)\t[^\t]*\t?(.*)")
-_FAIRSEQ_START_OR_END = re.compile(r"[\d :-]+\| \w+ \| fairseq_cli\.|Generate \S+ with beam=")
 _SUBWORD_MARK = re.compile(r"\w@@ |^▁")
 # What tokenisers part from the word before it: closing marks, the last full stop, English clitics.
 _MARKS = r',;:!?)\]"”»%،؛؟۔।॥։።፣'
@@ -40,7 +34,7 @@ class Text:
     def read(cls, path: str | Path) -> "Text":
         """Read one translation a line, or the whole output of fairseq-generate."""
         name, lines = display_name(path), list(read_lines(path))
-        return cls.of(name, _from_fairseq(lines, name) or lines)
+        return cls.of(name, [best.plain for best, *_ in read_hypotheses(lines, name)] or lines)
 
     @classmethod
     def of(cls, name: str, lines: Sequence[str]) -> "Text":
@@ -70,46 +64,6 @@ class Text:
     @property
     def has_escapes(self) -> bool:
         return any(unescape_moses(line) != line for line in self.lines)
-
-
-def _last_run(lines: Sequence[str], name: str) -> dict[int, dict[str, str]]:
-    """Each sentence's first line of each kind, in the last of the runs that a log holds.
-
-    Joined shards are one run. A new run shows by a sentence that comes again.
-    """
-    run: dict[int, dict[str, str]] = {}
-    job: dict[int, dict[str, str]] = {}  # since fairseq last started or ended
-    current, runs = None, 1
-    for line in lines:
-        if _FAIRSEQ_START_OR_END.match(line):
-            job, current = {}, None
-        elif match := _FAIRSEQ_LINE.fullmatch(line):
-            kind, index = match[1], int(match[2])
-            if index != current or kind == "S":
-                if index in run:
-                    job = {} if index in job else job
-                    run, runs = dict(job), runs + 1
-                run[index] = job[index] = {}
-                current = index
-            run[index].setdefault(kind, match[3])
-    if runs > 1:
-        logger.info("%s holds several runs of fairseq, one after another. The last counts.", name)
-    return run
-
-
-def _from_fairseq(lines: Sequence[str], name: str) -> list[str]:
-    """The best hypotheses in the order of their ids; none if this is not fairseq's output."""
-    run = _last_run(lines, name)
-    kind = "D" if any("D" in kinds for kinds in run.values()) else "H"
-    found = {index: kinds[kind] for index, kinds in run.items() if kind in kinds}
-    try:
-        return [found[index] for index in range(len(found))]
-    except KeyError as missing:
-        raise InputError(
-            f"{name} has no translation of sentence {missing} in its last run. Let that finish, "
-            "join all shards, and give stock fairseq --required-batch-size-multiple 1, or it "
-            "drops its last batch."
-        ) from None
 
 
 @dataclass(frozen=True)
@@ -155,17 +109,8 @@ class Treatment:
         return replace(text, lines=[*map(unescape_moses, text.lines)]) if self.unescape else text
 
 
-def check_line_count(name: str, count: int, reference: Text) -> None:
-    """Refuse a file that is out of step with the reference."""
-    if count != len(reference.lines):
-        raise InputError(
-            f"{name} has {count:,} lines and {reference.name} has {len(reference.lines):,}. "
-            "Give one line for each line of the reference, in its order."
-        )
-
-
 def _check_fits(text: Text, reference: Text) -> None:
-    check_line_count(text.name, len(text.lines), reference)
+    check_parallel([text.name, reference.name], [text.lines, reference.lines])
     marked = [each.count(_SUBWORD_MARK) > len(each.lines) / 50 for each in (text, reference)]
     if any(marked):
         raise InputError(

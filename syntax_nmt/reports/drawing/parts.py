@@ -3,8 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from syntax_nmt.reports.layout import BOX_HEIGHT, LABEL_SIZE, LEVEL_HEIGHT, WORD_SIZE, Layout
-from syntax_nmt.reports.markup import Markup, element
+from syntax_nmt.reports.drawing.layout import (
+    BOX_HEIGHT,
+    LABEL_SIZE,
+    LEVEL_HEIGHT,
+    WORD_SIZE,
+    Layout,
+)
+from syntax_nmt.reports.drawing.markup import Markup, element
 
 INK, FAINT, RULE = "#1c2430", "#5d6877", "#b4bcc8"
 # Told apart with any kind of colour blindness.

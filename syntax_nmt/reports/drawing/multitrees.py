@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from syntax_nmt.multitext.grammars.grammar import HELPER, split_row
 from syntax_nmt.multitext.multitree import Multitree
 from syntax_nmt.multitext.texts import UNTAGGED
-from syntax_nmt.reports.drawing import WORD_COLOUR, Figure, Picture, draw_tree, stack
-from syntax_nmt.reports.layout import Layout, lay_out
-from syntax_nmt.reports.markup import element
+from syntax_nmt.reports.drawing.layout import Layout, lay_out
+from syntax_nmt.reports.drawing.markup import element
+from syntax_nmt.reports.drawing.parts import WORD_COLOUR, Figure, Picture, draw_tree, stack
 from syntax_nmt.text.moses import unescape_moses
 from syntax_nmt.trees.graph import Graph
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from syntax_nmt.reports.drawing import (
+from syntax_nmt.reports.drawing.layout import LABEL_SIZE, WORD_SIZE, Layout, lay_out
+from syntax_nmt.reports.drawing.markup import Markup, element, text_width
+from syntax_nmt.reports.drawing.parts import (
     FAINT,
     NODE_COLOUR,
     WORD_COLOUR,
@@ -15,8 +17,6 @@ from syntax_nmt.reports.drawing import (
     draw_tree,
     label,
 )
-from syntax_nmt.reports.layout import LABEL_SIZE, WORD_SIZE, Layout, lay_out
-from syntax_nmt.reports.markup import Markup, element, text_width
 from syntax_nmt.trees.graph import Graph
 
 END = "end"  # the column of the source's end symbol

@@ -1,0 +1,1 @@
+"""What `view` draws: trees, attention and multitrees, as SVG or a page."""

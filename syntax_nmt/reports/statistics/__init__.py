@@ -1,0 +1,1 @@
+"""What `compare` computes: metrics, groups of sentences and significance."""
