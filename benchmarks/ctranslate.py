@@ -1,6 +1,6 @@
 """CTranslate2 as a peer for `benchmarks.speed`: prints its sentences a second, at its best batch.
 
-    python -m benchmarks.ctranslate DATA SPLIT STOCK_CHECKPOINT TYPE [LENGTH]
+python -m benchmarks.ctranslate DATA SPLIT STOCK_CHECKPOINT TYPE [LENGTH]
 """
 
 import sys

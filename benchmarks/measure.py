@@ -10,6 +10,11 @@ from pathlib import Path
 from typing import IO
 
 
+def one_card() -> dict[str, str]:
+    """The environment for a command. fairseq would train on every GPU."""
+    return {"CUDA_VISIBLE_DEVICES": "0"} | os.environ
+
+
 @dataclass
 class Cost:
     seconds: float = 0.0
@@ -26,10 +31,9 @@ class Cost:
     def run(self, program: str, *arguments: object, stdout: IO[str] | None = None) -> str:
         """Run a command, add what it took, and return what it printed on both streams."""
         command = [Path(sys.executable).with_name(program), *map(str, arguments)]
-        environment = {"CUDA_VISIBLE_DEVICES": "0"} | os.environ  # fairseq would take every card
         with tempfile.TemporaryFile("w+", encoding="utf-8") as log:
             start = time.perf_counter()
-            child = subprocess.Popen(command, stdout=stdout or log, stderr=log, env=environment)
+            child = subprocess.Popen(command, stdout=stdout or log, stderr=log, env=one_card())
             _, status, usage = os.wait4(child.pid, 0)
             self.seconds += time.perf_counter() - start
             log.seek(0)

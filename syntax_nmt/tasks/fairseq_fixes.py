@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from fairseq import checkpoint_utils, trainer
+from fairseq import checkpoint_utils, optim, trainer
 from fairseq.file_io import PathManager
 from fairseq.logging import metrics
 from fairseq.nan_detector import NanDetector
@@ -45,6 +45,21 @@ def stock_checkpoints_allowed() -> AbstractContextManager[None]:
     allowed = torch.serialization.get_safe_globals()
     new = [each for each in _stock_checkpoint_types() if each not in allowed]
     return torch.serialization.safe_globals(new)
+
+
+class _NamedAfterItsOptimizer(AMPOptimizer):
+    def __init__(self, cfg: DictConfig, params: Any, optimizer: Any) -> None:
+        super().__init__(cfg, params, optimizer)
+        self.__class__ = type(type(optimizer).__name__, (AMPOptimizer,), {})
+
+
+def scale_the_loss(command: DictConfig) -> None:
+    """Turn on --amp, such that the run also resumes on a machine that needs no scaling.
+
+    fairseq refuses a checkpoint whose optimizer has another name, though the state is the same.
+    """
+    command.common.amp = True
+    optim.AMPOptimizer = _NamedAfterItsOptimizer
 
 
 def step_unscaled_once(optimizer: Any) -> None:

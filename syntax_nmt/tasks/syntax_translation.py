@@ -62,8 +62,7 @@ class SyntaxTranslationConfig(LoadingConfig):
 
 
 def _computes_in_fp16(common: Any, precision: str) -> bool:
-    """On fp32 weights, that is. --fp16 has half-precision weights and a scaler of its own."""
-    on_gpu = torch.cuda.is_available() and not (common.cpu or common.fp16)
+    on_gpu = torch.cuda.is_available() and not common.cpu
     return on_gpu and translation_dtype(precision, torch.device("cuda")) == torch.float16
 
 
@@ -108,10 +107,12 @@ class SyntaxTranslationTask(TranslationTask):
             if path.is_file():
                 Checkpoint.load(path).check_fits(self.directories[0], self.pipeline)
         common, optimizer = command.common, command.optimizer
-        if common.amp or _computes_in_fp16(common, self.precision):
-            common.amp, self.precision = True, "fp16"  # --amp scales the loss
         # The fp16 wrappers step on half-precision weights or flat copies, and keep their Adam.
-        plain = not (common.fp16 or common.tpu)
+        plain = not (common.fp16 or common.amp or common.tpu)
+        if plain and _computes_in_fp16(common, self.precision):
+            fairseq_fixes.scale_the_loss(command)
+        if common.amp:
+            self.precision = "fp16"
         if plain and getattr(optimizer, "_name", None) == "adam" and not optimizer.use_old_adam:
             optimizer._name = "fused_adam"
 

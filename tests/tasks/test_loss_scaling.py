@@ -1,5 +1,6 @@
 """Training in fp16 with a scaled loss, as `--precision auto` does on a card without bf16."""
 
+import sys
 from functools import partial
 
 import pytest
@@ -14,8 +15,6 @@ from tests.forests import sizes
 
 
 def _train(arguments):
-    import sys
-
     torch.set_num_threads(1)
     syntax_nmt.register()
     torch.cuda.amp.GradScaler = partial(torch.amp.GradScaler, "cpu")
@@ -25,21 +24,25 @@ def _train(arguments):
 
 
 @pytest.mark.parametrize("optimizer", ["muon", "adam"])
-def test_the_optimizer_gets_the_gradient_that_fp32_gives(sample_data, tmp_path, optimizer):
+def test_the_gradient_is_that_of_fp32_and_either_resumes_the_other(
+    sample_data, tmp_path, optimizer
+):
     options = {"task": "syntax_translation", "arch": "syntax_stacked_lstm", "dropout": 0}
-    options |= sizes(options["arch"], 16) | {"optimizer": optimizer, "lr": 0.001, "batch_size": 8}
-    options |= {"max_update": 1, "num_workers": 0, "fp16_init_scale": 8}
-    moments = []
-    for precision in ("auto", "fp32"):
-        more = ["--precision", precision, "--save-dir", tmp_path / precision]
-        arguments = [sample_data, *flags(options), *more, "--disable-validation"]
+    options |= sizes(options["arch"], 16) | {"optimizer": optimizer, "lr": 1e-4, "batch_size": 8}
+    options |= {"num_workers": 0, "fp16_init_scale": 8}
+
+    def moments(folder, precision, updates):
+        more = {"precision": precision, "save_dir": tmp_path / folder, "max_update": updates}
+        arguments = [sample_data, *flags(options | more), "--disable-validation"]
         process = PROCESSES.Process(target=_train, args=(arguments,))
         process.start()
         process.join()
-        saved = Checkpoint.load(tmp_path / precision / "checkpoint_last.pt")
+        assert process.exitcode == 0
+        saved = Checkpoint.load(tmp_path / folder / "checkpoint_last.pt")
         assert saved.options("common")["amp"] == (precision == "auto")
         states = saved.state["last_optimizer_state"]["state"].values()
-        moments.append(
-            torch.cat([x.get("exp_avg", x.get("momentum_buffer")).flatten() for x in states])
-        )
-    assert 0 < (moments[0] - moments[1]).norm() < 0.05 * moments[1].norm()
+        return torch.cat([x.get("exp_avg", x.get("momentum_buffer")).flatten() for x in states])
+
+    for updates, precisions in enumerate([("auto", "fp32"), ("fp32", "auto")], start=1):
+        first, second = (moments(*each, updates) for each in zip("ab", precisions, strict=True))
+        assert 0 < (first - second).norm() < 0.05 * second.norm()
