@@ -6,6 +6,7 @@ Each is timed on one batch, with the architecture that uses it most. The least C
 """
 
 import argparse
+import logging
 import re
 import time
 from collections.abc import Callable
@@ -113,6 +114,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="")
     args = parser.parse_args()
+    logging.disable(logging.INFO)
     tune_process()
     syntax_nmt.register()
     for trick, job, name, twin in TRICKS:

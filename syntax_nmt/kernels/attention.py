@@ -47,7 +47,13 @@ def additive_scorer(keys: Tensor, vector: Tensor, mask: Tensor) -> Callable[[Ten
         doubled = 2 * vector
         return lambda queries: _AdditiveScores.apply(queries, keys, doubled) + mask
     keys, column = keys[:, None], vector[:, None]
-    return lambda queries: ((queries[:, :, None] + keys).tanh_() @ column).squeeze(3) + mask
+
+    def scores(queries: Tensor) -> Tensor:
+        hidden = (queries[:, :, None] + keys).tanh_()
+        masks = mask.expand(hidden.shape[:3])
+        return torch.addmm(masks.reshape(-1, 1), hidden.flatten(0, 2), column).view_as(masks)
+
+    return scores
 
 
 def split_heads(vectors: Tensor, heads: int) -> Tensor:

@@ -43,13 +43,15 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 def _weighted_sums(tables: Tensor) -> Product:
     """weights [batch, rows, items] -> weights @ tables [batch, items, dim]."""
     batch, items, dim = tables.shape
+    if tables.dtype == torch.float32:
+        return lambda weights: weights @ tables
     flat = tables.reshape(-1, dim).contiguous()
     members = torch.arange(batch * items, device=tables.device)
 
     def product(weights: Tensor) -> Tensor:
         if weights.size(1) > 1:
             return weights @ tables
-        # With one row each, a batched product spends two thirds of its time laying the tables out.
+        # With one row each, oneDNN spends two thirds of its time laying the tables out.
         starts, shares = members[::items].contiguous(), weights.flatten()
         return F.embedding_bag(members, flat, starts, mode="sum", per_sample_weights=shares)[
             :, None

@@ -62,6 +62,7 @@ def reduce_segments(
         return segment_csr(gathered, offsets, reduce=reduction).to(states.dtype)
     if reduction == "max" and states.is_cpu:
         return _Maximum.apply(states, members, owners, len(offsets) - 1)
-    return F.embedding_bag(
-        members, states.float(), offsets, mode=reduction, include_last_offset=True
-    ).to(states.dtype)
+    # A GPU adds up fp16 in fp32 by itself, but lacks some of the gradients for bf16.
+    table = states if states.is_cuda and states.dtype == torch.float16 else states.float()
+    reduced = F.embedding_bag(members, table, offsets, mode=reduction, include_last_offset=True)
+    return reduced.to(states.dtype)
