@@ -1,6 +1,7 @@
 """Matrix products in 8-bit integers, for inference on a CPU."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -34,7 +35,10 @@ def _compiled_rounding() -> Callable[..., None]:
     """In torch it takes six passes, and as long as the product."""
     import numba
 
-    return numba.njit(_round_rows, nogil=True)
+    compiled = numba.njit(_round_rows, nogil=True)
+    with suppress(RuntimeError):  # no folder can be written
+        compiled.enable_caching()
+    return compiled
 
 
 def int8_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Product:
