@@ -66,7 +66,8 @@ class CombinedEngine:
         searched = self._network.search(sources, beam, beam, 1.0, guarded)
         parsed = self._grammar.search(sources, beam, FROM_GRAMMAR, 1.0, guarded)
         targets = [[each.subwords for each in own] for own in parsed]
-        read = rescore(self._model, self._network, sources, targets)
+        with self._model.running():
+            read = rescore(self._model, self._network, sources, targets)
         return list(map(self._pool, searched, parsed, read))
 
     def _pool(

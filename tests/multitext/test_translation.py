@@ -111,4 +111,4 @@ def test_reranking_finds_the_weight_that_helps(run, refusal, write, model, pairs
     assert run(*command, source, "--weight", 0) == [pair.target for pair in pairs[50:70]]
     assert run(*command, source, "--tune", nbest, source, write("vi", *references)) == references
     assert "and the source has 1." in refusal(*command, write("short", "cat"), "--weight", 1)
-    assert "no H-20 line" in refusal(*command, write("long", *["cat"] * 21), "--weight", 1)
+    assert "the source has 21." in refusal(*command, write("long", *["cat"] * 21), "--weight", 1)
