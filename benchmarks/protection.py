@@ -114,10 +114,11 @@ class Benchmark:
             loops = sum(without_loops(output, source) != output for source, _, output in rows)
             print(f"    lines that loop: {loops}")
         written = [
-            swap.symbol in sentence.target
+            swap.symbol.lstrip("▁") in "".join(sentence.target)
             for each in found
             for sentence in each.sentences
             for swap in sentence.swaps
+            if swap.symbol
         ]
         print(f"    stand-ins that the search wrote: {share(written)}")
         report(self.test, systems, ["BLEU", "chrF"])

@@ -1,5 +1,6 @@
 """Translation by parsing, behind the same interface as a network."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from syntax_nmt.inference.grammar_words import Wording
 from syntax_nmt.inference.search import Attention, Hypothesis
 from syntax_nmt.multitext.model import load_model
 from syntax_nmt.multitext.workers import EVERY_CORE
-from syntax_nmt.protection.stand_ins import StandIns
+from syntax_nmt.protection.stand_ins import LEAST_COPIED, StandIns
 from syntax_nmt.text.pipeline import Pipeline
 
 _RARE_NUMBERS = range(7301, 7313)  # a grammar copies what it has not seen
+_NUMBER = re.compile("[1-9][0-9]{0,5}")
 
 
 class GrammarEngine:
@@ -29,13 +31,16 @@ class GrammarEngine:
         except (OSError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{directory} is damaged ({error!r:.300}). Copy it again.") from None
         self._subwords = pipeline.subwords
-        self.stand_ins = stand_ins or StandIns.numerals(_RARE_NUMBERS, pipeline.post_process)
+        self._known, targets = model.tables.vocabularies
+        # A number that it knows brings its context along, such as the word for "year".
+        shared = (x for x in self._known.words if _NUMBER.fullmatch(x) and x in targets)
+        numbers = [*_RARE_NUMBERS, *(x for x in map(int, shared) if x >= LEAST_COPIED)]
+        self.stand_ins = stand_ins or StandIns.numerals(numbers, pipeline.post_process)
         self._taught = {
             " ".join(f"<0x{byte:02X}>" for byte in spelling.encode()): symbol
             for symbol, spelling in self.stand_ins.spellings.items()
             if self.stand_ins.taught
         }
-        self._known = model.tables.vocabularies[0]
         self._language_model = model.directions[0].language_model
         self._translator = model.translator(source=0)
 

@@ -26,7 +26,8 @@ def _own_past(beams: int, steps: int, dtype: torch.dtype, device: torch.device) 
 class Past:
     """The keys and values that any hypothesis of a sentence has had, in the order of writing.
 
-    A hypothesis is the mask that picks its own ancestors among them.
+    A hypothesis is the mask that picks its own ancestors among them. It is scored against the
+    keys of its whole beam, which beside the layers' products costs little up to a beam of dozens.
     """
 
     mask: Tensor  # [rows, taken]

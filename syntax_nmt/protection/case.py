@@ -54,7 +54,8 @@ def plain(text: str, look: Look, lexicon: Lexicon, kept: Sequence[range], langua
             continue
         new = lexicon.usual(word)
         if look == Look.PLAIN or (look != Look.CAPITALS and not word.istitle()):
-            new = new if new and not lexicon.knows(word) else word  # a stressed word, no acronym
+            is_stressed = _STRESSED.fullmatch(word) and not lexicon.knows(word)  # and no acronym
+            new = new if new and is_stressed else word
         elif new is None or len(new) != len(word):
             new = _lower(word, language)
             if (lexicon.copies_names or look != Look.CAPITALS) and not lexicon.is_common(word):

@@ -10,6 +10,7 @@ from syntax_nmt.text.subwords import SENTENCEPIECE, STARTS_WORD
 _PRIVATE_USE = 0xF0000
 _LIKE_WORDS = (Kind.CODE, Kind.NAME, Kind.TERM, Kind.SIGN)
 _MAX_BORROWED = 12
+LEAST_COPIED = 13  # smaller numbers are often spelt out
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,10 @@ class StandIns:
 
     @classmethod
     def numerals(cls, numbers: Sequence[int], marks: str | None) -> "StandIns":
-        """For an engine that was not taught any, but copies these numbers."""
+        """For an engine that was not taught any, but copies these numbers.
+
+        The first few stand in for other items, and each stands for itself.
+        """
         mark = STARTS_WORD if marks == SENTENCEPIECE else ""
         spellings = {f"{mark}{number}": str(number) for number in numbers}
         symbols = tuple(spellings)[:_MAX_BORROWED]
@@ -39,9 +43,9 @@ class StandIns:
     def borrowed(
         cls, source: Container[str], target: Container[str], marks: str | None
     ) -> "StandIns":
-        """The numbers that are one symbol in both vocabularies. Small ones are often spelt out."""
+        """The numbers that are one symbol in both vocabularies, the small ones last."""
         mark = STARTS_WORD if marks == SENTENCEPIECE else ""
-        numbers = (*range(13, 100), *range(12, -1, -1))
+        numbers = (*range(LEAST_COPIED, 100), *reversed(range(LEAST_COPIED)))
         shared = [
             each for each in numbers if f"{mark}{each}" in source and f"{mark}{each}" in target
         ]

@@ -55,6 +55,7 @@ def test_names_make_no_title_and_items_keep_their_case():
     line = "WE SAW ZOG IN LONDON ON www.a.org/Map FOR {name}."
     assert scripted().translate(line) == line
     assert scripted().translate("We Saw Zog's Boat") == "We Saw Zog's Boat"
+    assert scripted().translate("We Saw The IT Nurse") == "We Saw The IT Nurse"
 
 
 def test_trees_in_capitals():

@@ -10,7 +10,10 @@ from syntax_nmt import Translator
 from syntax_nmt.data.source import SourceEncoder
 from syntax_nmt.inference import folder
 from syntax_nmt.inference.engine import NeuralEngine
+from syntax_nmt.inference.grammar_engine import GrammarEngine
 from syntax_nmt.inference.rescoring import rescore
+from syntax_nmt.protection.layout import passage_of
+from syntax_nmt.protection.masking import Masker
 from syntax_nmt.protection.stand_ins import TAUGHT
 from syntax_nmt.training.workspace import SUMMARY, State
 from tests.commands import fairseq
@@ -22,7 +25,9 @@ from tests.training.runs import contents, raw_pairs, shorten, train, write_table
 def trained(sample_text, tmp_path_factory):
     """From a spreadsheet, without syntax, with every other option."""
     home = tmp_path_factory.mktemp("train")
-    write_table(home / "corpus.csv", raw_pairs(sample_text, "train", 200))
+    pairs = raw_pairs(sample_text, "train", 200)
+    dated = [[f"{one[:-1]} in 2016.", f"{other[:-1]} vào năm 2016."] for one, other in pairs[:8]]
+    write_table(home / "corpus.csv", [*pairs, *dated])
     write_table(home / "test.csv", raw_pairs(sample_text, "test", 20))
     more = [target for _, target in raw_pairs(sample_text, "train", 60, start=200)]
     (home / "more.vi").write_text("\n".join(more), encoding="utf-8")
@@ -44,6 +49,17 @@ def test_the_folder_translates_raw_text_wherever_it_is_moved(trained, tmp_path):
     ]
     assert "Ngozi" in translator.translate("The boy called Ngozi.")
     assert "phi hành gia" in translator.translate("The boy called the astronaut.")
+
+
+def test_the_grammar_reads_a_number_that_it_knows_and_a_stand_in_for_any_other(trained):
+    content = folder.load(trained[0] / "model", every_part=True)
+    stand_ins = GrammarEngine(content.grammar, content.pipeline).stand_ins
+    masker, read = Masker(content.pipeline, stand_ins, False), []
+    for line in ("We slept in 2016.", "We slept in 48213."):
+        passage = passage_of(line, False)
+        old = content.pipeline.encode_source(line)
+        read.append(masker.mask(passage, old, [passage.items[0].text]).swaps[0].symbol)
+    assert read == ["▁2016", "▁7301"]
 
 
 def test_a_weak_network_does_not_displace_the_grammar(trained):
