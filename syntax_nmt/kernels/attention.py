@@ -19,8 +19,8 @@ def _activations(queries: Tensor, keys: Tensor) -> Tensor:
 class _AdditiveScores(torch.autograd.Function):
     """v . sigmoid(2 (query + key)): tanh(x) is 2 sigmoid(2x) - 1, and costs three times as much.
 
-    The activations are computed again on the way back.
-    Kept, they would take target length x source length x dim numbers for each sentence.
+    The activations are computed again on the way back. Kept, they would take target length x
+    source length x dim numbers for each sentence.
     """
 
     @staticmethod
