@@ -58,3 +58,9 @@ def test_overwriting_on_request_and_compressing():
     assert main([*VIEW, "input", "-o", "mine.html", "--overwrite"]) == 0
     assert main([*VIEW, "input", "-o", "page.html.gz"]) == 0
     assert gzip.decompress(Path("page.html.gz").read_bytes()) == Path("mine.html").read_bytes()
+
+
+def test_every_command_limits_the_kernel_caches(tmp_path, monkeypatch):
+    monkeypatch.delenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", raising=False)
+    assert main(["add-states", str(tmp_path / "missing")]) == 1
+    assert os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] == "128"

@@ -13,7 +13,7 @@ from syntax_nmt.errors import InputError
 from syntax_nmt.files import atomic_file, read_lines
 from syntax_nmt.recipes import THIS_PLUGIN
 from syntax_nmt.reports.statistics.metrics import build_metrics
-from syntax_nmt.text.generated import read_hypotheses
+from syntax_nmt.text.generated import Generated, read_hypotheses
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.training.length_penalty import Candidate, best_texts, choose_length_penalty
 
@@ -63,10 +63,11 @@ def _call(command: Sequence[object], log: Path, threads: int) -> float:
 
 
 def _candidates(path: Path) -> list[list[Candidate]]:
-    return [
-        [Candidate(each.plain, sum(each.token_scores), len(each.token_scores)) for each in own]
-        for own in read_hypotheses(read_lines(path), str(path))
-    ]
+    def candidate(found: Generated) -> Candidate:
+        scores = [float(score) for score in found.token_scores.split()]
+        return Candidate(found.plain, sum(scores), len(scores))
+
+    return [[*map(candidate, own)] for own in read_hypotheses(read_lines(path), str(path))]
 
 
 def run(corpus: Corpus, flags: Sequence[str], folder: Path, threads: int) -> None:

@@ -14,6 +14,7 @@ import sys
 import warnings
 
 from syntax_nmt.errors import InputError
+from syntax_nmt.kernels.process import limit_kernel_caches
 from syntax_nmt.version import VERSION
 
 COMMANDS = {
@@ -64,6 +65,7 @@ def main(argv: list[str] | None = None) -> int:
         _use_utf8()
         argv = sys.argv[1:]
     args = build_parser(argv[0] if argv else None).parse_args(argv)
+    limit_kernel_caches()  # `preprocess` and `add-states` may run a parser too
     logging.basicConfig(stream=sys.stderr, format="%(message)s")
     logging.getLogger("syntax_nmt").setLevel(logging.INFO)
     warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")  # on importing fairseq

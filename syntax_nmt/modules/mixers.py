@@ -13,7 +13,7 @@ from syntax_nmt.modules.linear import Linear
 from syntax_nmt.modules.past import extend
 from syntax_nmt.modules.recurrent import BiLstm, Lstm
 
-History = tuple[Any, ...]  # what a mixer keeps of earlier steps, one row per hypothesis
+History = tuple[Any, ...]  # what a mixer keeps of earlier steps, for `select_rows`
 
 
 class Mixer(nn.Module):

@@ -21,7 +21,7 @@ class Generated:
     score: float  # the log probability per token, in bits
     tokens: str  # the H- line's
     plain: str  # the D- line's, or else the same
-    token_scores: tuple[float, ...] = ()
+    token_scores: str = ""  # the P- line's, which most readers have no use for
 
 
 def _last_run(lines: Iterable[str], name: str) -> dict[int, list[Generated]]:
@@ -46,7 +46,7 @@ def _last_run(lines: Iterable[str], name: str) -> dict[int, list[Generated]]:
                 elif kind in "HD":
                     run[index].append(Generated(number, float(scores), text, text))
                 elif kind == "P" and run[index]:
-                    run[index][-1].token_scores = tuple(map(float, scores.split()))
+                    run[index][-1].token_scores = scores
             except ValueError:
                 raise InputError(
                     f"{name}:{number}: expected a score after {kind}-{index}."
