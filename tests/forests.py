@@ -19,6 +19,7 @@ syntax_nmt.register()
 LABELS = (ROOT, "S", "NP", "VP", "NN")
 PAD, EOS, UNK = 1, 2, 3
 ARCHITECTURES = ["syntax_lstm", "syntax_lightconv", "syntax_transformer", "syntax_stacked_lstm"]
+GUIDED = "guided"  # for `random_model`: the stacked LSTM with a word table
 
 
 def sizes(arch, width=80):
@@ -62,11 +63,18 @@ def dictionary(size=41):
 
 def random_model(arch, seed=0, **options):
     torch.manual_seed(seed)
+    if arch == GUIDED:
+        arch, options = "syntax_stacked_lstm", options | {"word_table": True}
     cfg = MODEL_DATACLASS_REGISTRY[arch](**sizes(arch, 16) | options)
     task = SimpleNamespace(source_dictionary=dictionary(), target_dictionary=dictionary())
     model = MODEL_REGISTRY[arch].build_model(cfg, task)
     model.set_labels(LABELS)
     model.set_precision("fp32")
+    if (table := model.encoder.word_table) is not None:
+        table.set_edges(torch.rand(41, 2) < 0.4)
+        table.learn(*torch.randint(4, 41, (2, 600)), 3 * torch.rand(600))
+        for weight in (model.decoder.guide.summary, model.decoder.guide.gates):
+            torch.nn.init.normal_(weight, std=0.2)
     return model.eval()
 
 

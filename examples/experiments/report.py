@@ -21,6 +21,8 @@ def baselines(name: str) -> list[str]:
     names = ["none", "control"] if recipe == "recommended" else [f"{recipe}-none", f"{recipe}-flat"]
     if name == "states":
         return ["states-none", "syntax"]
+    if name == "syntax":
+        return [*names, "no-table"]
     return names[: names.index(name)] if name in names else names
 
 

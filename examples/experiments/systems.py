@@ -13,10 +13,12 @@ LAYERS = range(1, 9)
 class System:
     recipe: str
     changes: str = ""
+    without: str = ""  # a switch of the recipe
 
     @property
     def flags(self) -> list[str]:
-        return [*recipe_flags(self.recipe), *self.changes.split()]
+        kept = [flag for flag in recipe_flags(self.recipe) if flag != self.without]
+        return [*kept, *self.changes.split()]
 
 
 def with_layers(recipe: str, layers: int) -> str:
@@ -30,6 +32,7 @@ SYSTEMS = {
     "control": System("recommended", "--graph-mode flat"),
     "tags": System("recommended", "--tree-input tags --subtree-exchange 0"),
     "syntax": System("recommended"),
+    "no-table": System("recommended", without="--word-table"),
     "states": System("recommended", "--word-states"),
     "states-none": System("recommended", "--word-states --graph-mode none --subtree-exchange 0"),
 }

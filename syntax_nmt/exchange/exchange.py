@@ -9,9 +9,11 @@ from fairseq.data import LanguagePairDataset
 from syntax_nmt.data.dataset import Graphs
 from syntax_nmt.data.graph_file import PackedGraphs, starts_of
 from syntax_nmt.data.sentences import Text, with_text
+from syntax_nmt.exchange.counting import count_links
 from syntax_nmt.exchange.sites import Sites, find_sites, link_words, no_nodes
 from syntax_nmt.exchange.splicing import Pairs, Parts, splice
 from syntax_nmt.exchange.words import Words
+from syntax_nmt.modules.word_table import WordTable
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +24,8 @@ class SubtreeExchange:
     """A training set with its linked constituents.
 
     They come from the trees of one `side`, or with "none" are any linked spans. Only the source's
-    own constituents leave its trees whole; otherwise its graphs become flat.
+    own constituents leave its trees whole; otherwise its graphs become flat. The `tables` learn
+    from the same links.
     """
 
     def __init__(
@@ -32,6 +35,7 @@ class SubtreeExchange:
         side: str,
         source_graphs: Sequence[Graphs],
         target_graphs: Sequence[Graphs] = (),
+        tables: Sequence[WordTable] = (),
     ) -> None:
         source, target, graphs = Text.of(pairs.src), Text.of(pairs.tgt), _joined(source_graphs)
         if side != "source":
@@ -40,12 +44,18 @@ class SubtreeExchange:
         one = Words.of(source, pairs.src_dict.symbols, marks)
         other = Words.of(target, pairs.tgt_dict.symbols, marks)
         if side == "target":
-            mirrored = _sites(other, one, _joined(target_graphs))
-            found = mirrored.parts
+            trees = _joined(target_graphs)
+            links = link_words(other, one, trees)
+            mirrored = find_sites(other, one, links, trees)
+            found, links = mirrored.parts, links[:, ::-1]
             parts = Parts(found.sentences, found.target, found.source, no_nodes(found.sentences))
             self.sites = Sites(parts, mirrored.kinds)
         else:
-            self.sites = _sites(one, other, graphs if side == "source" else None)
+            own_trees = graphs if side == "source" else None
+            links = link_words(one, other, own_trees)
+            self.sites = find_sites(one, other, links, own_trees)
+        for table in tables:
+            count_links(table, one, other, links)
         logger.info("%s linked spans can be exchanged", f"{len(self.sites.parts):,}")
 
     def apply(
@@ -60,10 +70,6 @@ class SubtreeExchange:
 
 def _joined(shards: Sequence[Graphs]) -> PackedGraphs:
     return PackedGraphs.joined([each.gather(np.arange(len(each.node_counts))) for each in shards])
-
-
-def _sites(one: Words, other: Words, graphs: PackedGraphs | None) -> Sites:
-    return find_sites(one, other, link_words(one, other, graphs), graphs)
 
 
 def draw_holes(

@@ -25,31 +25,35 @@ class Words:
     bounds: np.ndarray  # [words + 1], the token that each starts at
     counts: np.ndarray  # [sentences]
     spaced: np.ndarray  # [words + 1], whether a space stands before it
+    tokens: np.ndarray
+    edges: np.ndarray  # [symbols, 2], whether words part before and after each
 
     @classmethod
     def of(cls, text: Text, symbols: Sequence[str], marks: str | None) -> "Words":
         """A word ends at a space, and in raw text also beside punctuation."""
         pieces = [strip_mark(symbol, marks) for symbol in symbols]
-        edges = np.zeros(len(text.tokens), bool)
-        edges[text.starts] = edges[text.starts + text.sizes - 1] = True
-        spaced = np.ones(len(text.tokens), bool)
-        if marks == BPE:
-            spaced[1:] = ~np.array([each.endswith(CONTINUES) for each in symbols])[text.tokens[:-1]]
+        ends = np.zeros(len(text.tokens), bool)
+        ends[text.starts] = ends[text.starts + text.sizes - 1] = True
+        edges = np.zeros((len(symbols), 2), bool)
         if marks == SENTENCEPIECE:
-            spaced = np.array([each.startswith(STARTS_WORD) for each in symbols])[text.tokens]
-        starts = spaced | edges
+            edges[:, 0] = [each.startswith(STARTS_WORD) for each in symbols]
+        else:
+            edges[:, 1] = [marks != BPE or not each.endswith(CONTINUES) for each in symbols]
+        spaced = _starts(edges, text.tokens)
         if marks == SENTENCEPIECE:
-            is_mark = np.array([_is_punctuation(piece) for piece in pieces])[text.tokens]
-            starts[1:] |= is_mark[1:] | is_mark[:-1]
-            if (~edges).sum() > _MAX_SUBWORDS_A_WORD * (spaced & ~edges).sum():
-                starts |= ~np.array([_continues_a_letter(each) for each in pieces])[text.tokens]
+            edges[[_is_punctuation(piece) for piece in pieces]] = True
+            if (~ends).sum() > _MAX_SUBWORDS_A_WORD * (spaced & ~ends).sum():
+                edges[:, 0] |= [not _continues_a_letter(each) for each in pieces]
+        starts = _starts(edges, text.tokens) | ends
         bounds = np.append(np.flatnonzero(starts), len(starts))
         spelt = np.array(pieces, object)[text.tokens].tolist()
         return cls(
             [sys.intern("".join(spelt[start:end])) for start, end in pairwise(bounds.tolist())],
             bounds,
             np.add.reduceat(starts, text.starts, dtype=np.int64),
-            np.append((spaced | edges)[bounds[:-1]], True),
+            np.append((spaced | ends)[bounds[:-1]], True),
+            text.tokens,
+            edges,
         )
 
     @property
@@ -66,6 +70,10 @@ class Words:
 
     def are_punctuation(self) -> np.ndarray:
         return np.array(list(map(cache(_is_punctuation), self.spellings)))
+
+
+def _starts(edges: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+    return edges[tokens, 0] | np.append(False, edges[tokens[:-1], 1])
 
 
 def _is_punctuation(piece: str) -> bool:

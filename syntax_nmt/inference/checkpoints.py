@@ -57,6 +57,7 @@ def _same_model(first: Checkpoint, other: Checkpoint) -> bool:
         return {
             name: weight.shape if weight.is_floating_point() else weight.tolist()
             for name, weight in checkpoint.weights.items()
+            if ".word_table." not in name  # it grows with each new shard of the data
         }
 
     return all(ours[name] == theirs[name] for name in options) and layout(first) == layout(other)

@@ -33,9 +33,9 @@ def rescore(
         tokens = pad_sequence(rows, batch_first=True, padding_value=pad).to(encoded.source.device)
         memories, state = decoder.begin(encoded)
         owners = torch.arange(len(batch), device=tokens.device).repeat_interleave(most)
-        decoded, _ = decoder.advance(tokens[:, :-1], memories, select_rows(state, owners))
-        logits = decoder.vocabulary(decoder.readout(decoded.states, decoded.contexts))
-        wanted = tokens[:, 1:]
+        state = select_rows(state, owners, lambda shared: shared)
+        decoded, _ = decoder.advance(tokens[:, :-1], memories, state)
+        logits, wanted = decoder.logits(decoded), tokens[:, 1:]
         each = logits.log_softmax(2, dtype=torch.float32).gather(2, wanted[..., None])[..., 0]
         means = each.masked_fill(wanted == pad, 0).sum(1) / (wanted != pad).sum(1)
         for at, own in zip(batch, means.view(-1, most).tolist(), strict=True):

@@ -26,6 +26,7 @@ from syntax_nmt.modules.records import select_rows
 from syntax_nmt.modules.state_input import StateInput
 from syntax_nmt.modules.transforms import build_transforms, flatten
 from syntax_nmt.modules.tree_input import TreeInput
+from syntax_nmt.modules.word_table import Options, WordTable
 
 Memories = tuple[tuple[Memory, ...], ...]  # for each decoder layer: the source, then any graph
 
@@ -39,6 +40,7 @@ class Encoded:
     shifts: Tensor  # [batch], the padding that stood on the left in the input
     last: Tensor | None  # [batch, dim], a recurrent encoder's final state
     graph: EncodedGraph | None
+    options: Options | None = None
 
     def items(self) -> list[tuple[Tensor, Tensor]]:
         """What the decoder attends to, with its mask: the source, and then any graph."""
@@ -56,6 +58,7 @@ class Decoded:
     contexts: Tensor  # [rows, steps, context_dim], c and c-hat side by side
     source_weights: Tensor | None = None  # [rows, steps, source length]
     graph_weights: Tensor | None = None  # [rows, steps, nodes]
+    favoured: tuple[Tensor, ...] = ()  # subwords and what their logits gain, [rows, steps, some]
 
 
 def _rotate(rows: Tensor, shifts: Tensor) -> Tensor:
@@ -88,6 +91,7 @@ class SyntaxEncoder(FairseqEncoder):
         self.precision = "auto"
         self.flat = cfg.graph_mode == "flat"
         self.graph_encoder = self.tree_input = self.state_input = None
+        self.word_table: WordTable | None = None
         if cfg.word_states:
             self.state_input = StateInput(cfg.state_dim, embedding.embedding_dim, cfg.dropout)
         if cfg.graph_mode != "none" and cfg.tree_input != "none":
@@ -120,8 +124,13 @@ class SyntaxEncoder(FairseqEncoder):
         raise NotImplementedError
 
     def forward(
-        self, src_tokens: Tensor, src_lengths: Tensor, graph: dict[str, Tensor] | None = None
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        graph: dict[str, Tensor] | None = None,
+        learnt_targets: Tensor | None = None,
     ) -> Encoded:
+        """`learnt_targets` are the translations of training pairs, for the word table."""
         dtype = self.dtype
         shifts = src_tokens.ne(self.dictionary.pad()).byte().argmax(1)
         tokens = _rotate(src_tokens, shifts)
@@ -138,7 +147,8 @@ class SyntaxEncoder(FairseqEncoder):
         source, last = self.encode(tokens, padding, dtype, added)
         if self.graph_encoder is not None:
             encoded_graph = self.graph_encoder(_forest(graph), tokens, source)
-        return Encoded(source, padding, shifts, last, encoded_graph)
+        options = None if self.word_table is None else self.word_table(tokens, learnt_targets)
+        return Encoded(source, padding, shifts, last, encoded_graph, options)
 
     def reorder_encoder_out(self, encoder_out: Encoded, new_order: Tensor) -> Encoded:
         return select_rows(encoder_out, new_order)
@@ -183,6 +193,18 @@ class SyntaxDecoder(FairseqIncrementalDecoder):
         """What `vocabulary` turns into logits: eq. 14 with W_o = V [I, W]."""
         return states + self.context_readout(contexts)
 
+    def logits(self, decoded: Decoded, scored: Tensor | None = None) -> Tensor:
+        """[rows, steps, vocabulary], or for only these indices into the flattened batch."""
+        parts = [decoded.states, decoded.contexts, *decoded.favoured]
+        if scored is not None:
+            parts = [each.flatten(0, 1).index_select(0, scored) for each in parts]
+        states, contexts, *favoured = parts
+        logits = self.vocabulary(self.readout(states, contexts))
+        if not favoured:
+            return logits
+        add = logits.scatter_add if logits.requires_grad else logits.scatter_add_
+        return add(-1, *favoured)
+
     def forward(
         self,
         prev_output_tokens: Tensor,
@@ -200,14 +222,12 @@ class SyntaxDecoder(FairseqIncrementalDecoder):
         memories, state = progress or self.begin(encoder_out)
         decoded, state = self.advance(prev_output_tokens, memories, state, scored is None)
         self.set_incremental_state(incremental_state, "progress", (memories, state))
-        states, contexts, extra = decoded.states, decoded.contexts, {}
-        if scored is not None:
-            states, contexts = (x.flatten(0, 1).index_select(0, scored) for x in (states, contexts))
+        extra = {}
         if decoded.source_weights is not None:
             extra["attn"] = [_rotate(decoded.source_weights.float(), -encoder_out.shifts)]
         if decoded.graph_weights is not None:
             extra["graph_attn"] = [decoded.graph_weights.float()]
-        return self.vocabulary(self.readout(states, contexts)), extra
+        return self.logits(decoded, scored), extra
 
     def reorder_incremental_state(
         self, incremental_state: dict[str, Any], new_order: Tensor
@@ -242,6 +262,8 @@ class SyntaxModel(FairseqEncoderDecoderModel):
                 "and source and target embeddings of one width."
             )
         encoder = cls.build_encoder(cfg, source, source_embedding)
+        if getattr(cfg, "word_table", False):
+            encoder.word_table = WordTable(source, target)
         return cls(cfg, encoder, cls.build_decoder(cfg, target, target_embedding))
 
     @property
@@ -282,11 +304,12 @@ class SyntaxModel(FairseqEncoderDecoderModel):
         graph: dict[str, Tensor] | None = None,
         scored: Tensor | None = None,
     ) -> tuple[Tensor, dict[str, Any]]:
+        learnt_targets = prev_output_tokens if self.training else None
         if self.training and (rate := self.cfg.word_dropout):
             src_tokens = _drop_words(src_tokens, rate, self.encoder.dictionary)
             prev_output_tokens = _drop_words(prev_output_tokens, rate, self.decoder.dictionary)
         with self.running():
-            encoded = self.encoder(src_tokens, src_lengths, graph)
+            encoded = self.encoder(src_tokens, src_lengths, graph, learnt_targets)
             return self.decoder(prev_output_tokens, encoded, scored=scored)
 
     def make_generation_fast_(self, retain_dropout: bool = False, **options: Any) -> None:

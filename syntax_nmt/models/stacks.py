@@ -1,6 +1,6 @@
 """The encoder and decoder of residual layers, which an architecture fills with its mixers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -19,6 +19,7 @@ from syntax_nmt.models.base import (
 from syntax_nmt.models.config import SyntaxModelConfig, node_dim, option
 from syntax_nmt.modules.attention import MultiheadAttention
 from syntax_nmt.modules.embedding import Embedding
+from syntax_nmt.modules.guide import Guide, Progress
 from syntax_nmt.modules.layers import (
     DecoderLayer,
     EncoderLayer,
@@ -41,6 +42,7 @@ class StackConfig(SyntaxModelConfig):
     encoder_attention_heads: int = option(4, "heads of any attention or convolution in the encoder")
     decoder_attention_heads: int = option(4, "heads of any attention or convolution in the decoder")
     attention_dropout: float = option(0.0, "dropout rate of the attention weights")
+    word_table: bool = option(False, "guide the decoder by the aligner's word translations")
 
 
 def layer_shape(cfg: StackConfig, side: str, **more: Any) -> LayerShape:
@@ -80,6 +82,7 @@ class StackState:
     position: int
     summary: Tensor | None  # [rows, 1, dim], Z as it is added to the input
     histories: tuple[History, ...]
+    progress: Progress | None
 
 
 class StackDecoder(SyntaxDecoder):
@@ -101,6 +104,9 @@ class StackDecoder(SyntaxDecoder):
             ]
             self.layers.append(DecoderLayer(shape, mixer, attentions))
         self.norm = _final_norm(shape)
+        self.guide = None
+        if cfg.word_table:
+            self.guide = Guide(shape.dim, len(mixers), shape.heads, len(dictionary))
 
     def begin(self, encoded: Encoded) -> tuple[Memories, StackState]:
         summary = None
@@ -112,7 +118,10 @@ class StackDecoder(SyntaxDecoder):
             for items, (first, *others) in zip(encoded.items(), by_kind, strict=True)
         )
         memories = tuple(zip(*remembered, strict=True))
-        return memories, StackState(0, summary, ((),) * len(self.layers))
+        progress = None
+        if self.guide is not None and encoded.options is not None:
+            progress = self.guide.begin(encoded.options, encoded.padding)
+        return memories, StackState(0, summary, ((),) * len(self.layers), progress)
 
     def advance(
         self, tokens: Tensor, memories: Memories, state: StackState, need_weights: bool = False
@@ -120,15 +129,28 @@ class StackDecoder(SyntaxDecoder):
         states = with_positions(self.embedding(tokens, memories[0][0].keys.dtype), state.position)
         if state.summary is not None:
             states = states + state.summary
+        guide, progress = self.guide, state.progress
+        if guide is not None and progress is not None:
+            added, biases, progress = guide.follow(tokens, progress, states.dtype)
+            states = states + added
+            memories = tuple(
+                (replace(source, mask=source.mask + bias), *graph)
+                for (source, *graph), bias in zip(memories, biases, strict=True)
+            )
         states = self.dropout(states)
         histories = []
+        need_weights = need_weights or guide is not None
         for layer, history, memory in zip(self.layers, state.histories, memories, strict=True):
-            states, history, readings = layer(states, history, memory, need_weights)
+            is_last = layer is self.layers[-1]
+            states, history, readings = layer(states, history, memory, need_weights and is_last)
             histories.append(history)
         contexts = torch.cat([context for context, _ in readings], dim=2)
         weights = [each.mean(1).view(*tokens.shape, -1) for _, each in readings if need_weights]
-        state = StackState(state.position + tokens.size(1), state.summary, tuple(histories))
-        return Decoded(self.norm(states), contexts, *weights), state
+        decoded = Decoded(self.norm(states), contexts, *weights)
+        if guide is not None and progress is not None:
+            decoded = replace(decoded, favoured=guide.favour(decoded.states, weights[0], progress))
+        position = state.position + tokens.size(1)
+        return decoded, StackState(position, state.summary, tuple(histories), progress)
 
 
 class StackModel(SyntaxModel):

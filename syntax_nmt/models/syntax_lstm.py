@@ -110,8 +110,8 @@ class LstmDecoder(SyntaxDecoder):
             weights.append(weight_parts)
 
         wanted = zip(*weights, strict=True) if need_weights else ()
-        decoded = Decoded(*(torch.stack(steps, dim=1) for steps in (states, contexts, *wanted)))
-        return decoded, LstmState(hidden, cell)
+        parts: list[Any] = [torch.stack(steps, dim=1) for steps in (states, contexts, *wanted)]
+        return Decoded(*parts), LstmState(hidden, cell)
 
     def readout(self, states: Tensor, contexts: Tensor) -> Tensor:
         return self.dropout(super().readout(states, contexts))

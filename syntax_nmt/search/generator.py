@@ -38,7 +38,7 @@ class Ensemble:
         logits, states = [], []
         for decoder, memories, state in zip(self.decoders, self.memories, self.states, strict=True):
             decoded, state = decoder.advance(tokens[:, None], memories, state)
-            own = decoder.vocabulary(decoder.readout(decoded.states, decoded.contexts))[:, 0]
+            own = decoder.logits(decoded)[:, 0]
             logits.append(own if self.temperature == 1 else own.float() / self.temperature)
             states.append(state)
         self.states = tuple(states)

@@ -19,6 +19,7 @@ from syntax_nmt.data.states import training_states
 from syntax_nmt.errors import InputError
 from syntax_nmt.models.base import SyntaxModel
 from syntax_nmt.models.config import SyntaxModelConfig, option
+from syntax_nmt.modules.word_table import WordTable
 from syntax_nmt.text.pipeline import Pipeline
 from syntax_nmt.trees.graph import ROOT
 
@@ -61,6 +62,7 @@ class Loader:
                 raise InputError(f"--{name.replace('_', '-')} is a rate between 0 and 1.")
         self.cfg, self.directories, self.pipeline, self.seed = cfg, directories, pipeline, seed
         self.models: list[SyntaxModel] = []  # those built so far
+        self.word_tables: list[WordTable] = []  # those that learn from the training set
         self._exchanges: dict[Path, SubtreeExchange] = {}
         self._teachers: dict[Path, Teacher] = {}
 
@@ -107,7 +109,7 @@ class Loader:
         directory = self.directories[(epoch - 1) % len(self.directories) if training else 0]
         parts = self._parts(pairs.src, directory, split, self.cfg.source_lang)
         shards = [self._graphs(part) for part in parts]
-        if training and (self.cfg.subtree_exchange or self.stand_ins):
+        if training and (self.cfg.subtree_exchange or self.stand_ins or self.word_tables):
             self._link(pairs, directory, shards)
         if training and self.cfg.subtree_exchange:
             # The last number keeps these draws apart from BPE-dropout's.
@@ -183,7 +185,8 @@ class Loader:
                 f"{directory} has none. Add them with `syntax-nmt add-trees`."
             )
         target = [GraphFile(part.prefix) for part in parts["target"] if side == "target"]
-        return SubtreeExchange(pairs, self.pipeline.post_process, side, shards, target)
+        marks = self.pipeline.post_process
+        return SubtreeExchange(pairs, marks, side, shards, target, self.word_tables)
 
     def _prefix(self, directory: Path, split: str, language: str) -> Path:
         source, target = self.cfg.source_lang, self.cfg.target_lang

@@ -80,6 +80,11 @@ def check_options(checkpoint: Checkpoint, model: SyntaxModel) -> None:
                 f"{checkpoint.path} has --{name.replace('_', '-')} {saved[name]}. "
                 "Give the flags that it was trained with."
             )
+    if saved.get("word_table", False) != getattr(model.cfg, "word_table", False):
+        raise InputError(
+            f"{checkpoint.path} was trained {'with' if saved.get('word_table') else 'without'} "
+            "--word-table. Give the flags that it was trained with."
+        )
     learnt_from = saved.get("state_fingerprint")
     if model.cfg.word_states and learnt_from and learnt_from != model.cfg.state_fingerprint:
         raise InputError(

@@ -151,6 +151,8 @@ class SyntaxTranslationTask(TranslationTask):
         if not from_checkpoint:
             model.set_labels(self.loader.training_labels())
             mark_hidden_matrices(model)
+            if model.encoder.word_table is not None:
+                self.loader.word_tables.append(model.encoder.word_table)
             if self.command is not None:
                 self.run = starting.begin(self.command, model, self.directories[0], self.pipeline)
         if self.cfg.eval_bleu and self.cfg.eval_bleu_detok == "space":

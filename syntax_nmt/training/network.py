@@ -26,7 +26,7 @@ AVERAGED = 3
 _PARSING_SHARE = 0.4  # of the time that is left
 _BY_UPDATES = {"--total-num-update", "--save-interval-updates"}
 _FOR_TREES = {"--tree-input", "--no-graph-attention"}
-_ARCHITECTURE = {*_FOR_TREES, "--share-decoder-input-output-embed"}
+_ARCHITECTURE = {*_FOR_TREES, "--share-decoder-input-output-embed", "--word-table"}
 
 
 @dataclass

@@ -6,11 +6,18 @@ from fairseq.utils import move_to_cuda
 
 from syntax_nmt.search.generator import FastGenerator
 from tests.commands import fairseq, translations
-from tests.forests import ARCHITECTURES, dictionary, net_input, random_model, random_sentences
+from tests.forests import (
+    ARCHITECTURES,
+    GUIDED,
+    dictionary,
+    net_input,
+    random_model,
+    random_sentences,
+)
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"),
-    pytest.mark.parametrize("arch", ARCHITECTURES),
+    pytest.mark.parametrize("arch", [*ARCHITECTURES, GUIDED]),
 ]
 BATCH = net_input(random_sentences([7, 1, 19, 4]))
 

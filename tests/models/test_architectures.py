@@ -7,6 +7,7 @@ from syntax_nmt.errors import InputError
 from syntax_nmt.trees.graph import Graph
 from tests.forests import (
     ARCHITECTURES,
+    GUIDED,
     UNK,
     net_input,
     random_graph,
@@ -14,7 +15,7 @@ from tests.forests import (
     random_sentences,
 )
 
-pytestmark = pytest.mark.parametrize("arch", ARCHITECTURES)
+pytestmark = pytest.mark.parametrize("arch", [*ARCHITECTURES, GUIDED])
 SENTENCES = random_sentences([7, 1, 19, 0, 4])
 VARIANTS = [{"graph_aggregator": name} for name in ("mean", "gcn", "pool")]
 VARIANTS += [{"graph_mode": "flat"}, {"graph_mode": "none"}, {"graph_transforms": "max_depth:1"}]

@@ -4,7 +4,15 @@ from fairseq.search import DiverseSiblingsSearch
 from fairseq.sequence_generator import SequenceGenerator
 
 from syntax_nmt.search.generator import AligningGenerator, FastGenerator
-from tests.forests import ARCHITECTURES, EOS, dictionary, net_input, random_model, random_sentences
+from tests.forests import (
+    ARCHITECTURES,
+    EOS,
+    GUIDED,
+    dictionary,
+    net_input,
+    random_model,
+    random_sentences,
+)
 
 SAMPLE = {"net_input": net_input(random_sentences([9, 1, 4, 1, 12, 2, 6, 3]))}
 
@@ -32,7 +40,7 @@ def assert_same_as_stock(models, generate=None, **options):
     return ours
 
 
-@pytest.mark.parametrize("arch", ARCHITECTURES)
+@pytest.mark.parametrize("arch", [*ARCHITECTURES, GUIDED])
 @pytest.mark.parametrize(
     "options",
     [

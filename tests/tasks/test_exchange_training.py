@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import torch
+from fairseq.data import Dictionary
 
 from tests.commands import CommandFailed
 from tests.tasks.test_training import QUICK, logged, weights
@@ -39,3 +40,19 @@ def test_the_targets_trees_give_the_same_sites_as_the_sources_would(train, sampl
 def test_exchanges_that_would_break_the_models_trees_are_refused(train, tmp_path):
     with pytest.raises(CommandFailed, match="would break the source trees"):
         train(tmp_path, *OPTIONS, "--exchange-trees", "none")
+
+
+def test_a_word_table_knows_the_corpus_and_stays_as_it_is_on_resuming(train, sample_data, tmp_path):
+    def run(name, updates, *more):
+        more += ("--max-update", updates)
+        train(tmp_path / name, *OPTIONS, "--subtree-exchange", 0, *more, arch="syntax_stacked_lstm")
+        return weights(tmp_path / name)
+
+    whole = run("whole", 3, "--word-table")
+    run("parts", 1, "--word-table")
+    torch.testing.assert_close(run("parts", 3, "--word-table"), whole)
+    source, target = (Dictionary.load(str(sample_data / f"dict.{x}.txt")) for x in ("en", "vi"))
+    entry = whole["encoder.word_table.keys"].tolist().index(source.index("boy"))
+    assert target[whole["encoder.word_table.subwords"][entry, 0]] in ("Cậu", "cậu", "bé")
+    with pytest.raises(CommandFailed, match="was trained with --word-table"):
+        run("parts", 4)
