@@ -3,14 +3,14 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
 from syntax_nmt.files import read_lines
 from syntax_nmt.inference.folder import GRAMMAR, WORDING
 from syntax_nmt.inference.grammar_words import Wording
-from syntax_nmt.multitext.lexicalized.tuning import MIN_LINES
+from syntax_nmt.multitext.lexicalized.tuning import MIN_LINES, ROUNDS
 from syntax_nmt.multitext.model import Model
 from syntax_nmt.multitext.trainer import Recipe, train
 from syntax_nmt.multitext.workers import EVERY_CORE
@@ -22,6 +22,7 @@ from syntax_nmt.training.speed import Speed
 MAX_WORDS = 3_000_000  # of both sides, for memory
 _FEWEST_WORDS = 100_000  # that it learns from, if the corpus has them
 _LEARNING_SHARE, _TUNING_SHARE, _BACK_SHARE = 0.7, 0.6, 0.08  # each of the time then left
+_MORE_TUNING_SHARE, _MOST_TUNING_WORDS = 0.1, 60_000  # for more words than the usual
 _BOTH_WAYS = 1.6  # times the cost of one direction
 _MONOLINGUAL_COST, _MONOLINGUAL_SHARE = 0.12, 0.1  # against a word of a pair; of the time
 PAIRS = "pairs.jsonl"  # those that it learnt from, for a run that continues this one
@@ -36,6 +37,7 @@ class GrammarPlan:
     monolingual: Sequence[str]
     tuning_seconds: float  # at most
     back_seconds: float  # for translating the monolingual text
+    tuning_words: int = Recipe.tuning_words
 
     @classmethod
     def fitting(
@@ -50,7 +52,10 @@ class GrammarPlan:
         words = min(_LEARNING_SHARE * seconds * rate, MAX_WORDS) / ways
         pairs = within(pairs, max(words, _FEWEST_WORDS))
         left = max(seconds - ways * _words(pairs) / rate, 0)
-        return cls(pairs, material.tuning, monolingual, _TUNING_SHARE * left, _BACK_SHARE * left)
+        affordable = int(_MORE_TUNING_SHARE * left * speed.grammar_translates / ROUNDS / ways)
+        tuning_words = min(max(affordable, Recipe.tuning_words), _MOST_TUNING_WORDS)
+        shares = _TUNING_SHARE * left, _BACK_SHARE * left
+        return cls(pairs, material.tuning, monolingual, *shares, tuning_words)
 
 
 def least_seconds(material: Material, speed: Speed) -> float:
@@ -93,6 +98,7 @@ def learn_grammar(plan: GrammarPlan, pipeline: Pipeline, folder: Path) -> None:
     directions = (0, 1) if monolingual and plan.back_seconds else (0,)
     # Re-estimation serves only the multiparser's scores, which nothing here uses.
     recipe = Recipe(iterations=0, sides=directions, tuning_seconds=plan.tuning_seconds)
+    recipe = replace(recipe, tuning_words=plan.tuning_words)
     model = train(read(plan.pairs), read(plan.tuning), recipe=recipe, monolingual=monolingual)
     with (folder / GRAMMAR).open("wb") as stream:
         model.write(stream)

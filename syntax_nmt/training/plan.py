@@ -15,6 +15,7 @@ _UPDATES_WANTED = 1000
 _BASE_WIDTH = 256
 _SHAPES = ((512, 3), (384, 3))  # width and layers, for a corpus and a budget that can fill them
 _EPOCHS_TO_FILL, _TOKENS_A_UNIT = 30, 3000
+_NARROWER = ((128, 2.5e6), (192, 7e6))  # widths that learn more where less than this is affordable
 
 
 def choose_merges(words: int) -> int:
@@ -33,7 +34,7 @@ class Plan:
             epochs = self.affordable / _cost(width, layers) / self.tokens
             if self.tokens >= _TOKENS_A_UNIT * width and epochs >= _EPOCHS_TO_FILL:
                 return width, layers
-        return _BASE_WIDTH, 2
+        return next((width for width, most in _NARROWER if self.affordable < most), _BASE_WIDTH), 2
 
     @property
     def epochs(self) -> float:
@@ -42,7 +43,7 @@ class Plan:
     @property
     def batch(self) -> int:
         wanted = self.epochs * self.tokens / _UPDATES_WANTED
-        largest = _LARGEST_BATCH * self.shape[0] / _BASE_WIDTH
+        largest = _LARGEST_BATCH * max(self.shape[0] / _BASE_WIDTH, 1)
         return int(round(min(max(wanted, SMALLEST_BATCH), largest), -2))
 
     def training_flags(self) -> list[str]:
@@ -70,7 +71,8 @@ class Plan:
 
 
 def _cost(width: int, layers: int) -> float:
-    return (width / _BASE_WIDTH) ** 1.7 * layers / 2
+    """Beside a narrow network's products, the rest of its work counts for more."""
+    return (width / _BASE_WIDTH) ** (1.7 if width > _BASE_WIDTH else 1.2) * layers / 2
 
 
 def changed_recipe(changes: list[str], without: set[str]) -> list[str]:

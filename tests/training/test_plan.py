@@ -29,6 +29,13 @@ def test_a_wider_network_needs_both_the_text_and_the_time():
     assert Plan(4e6, 1e10).shape == (512, 3)
 
 
+def test_a_short_budget_takes_a_narrower_network_for_more_epochs():
+    plans = [Plan(3e5, affordable) for affordable in (1e6, 5e6, 1e7)]
+    assert [plan.shape[0] for plan in plans] == [128, 192, 256]
+    assert plans[0].epochs > 2 * 1e6 / 3e5
+    assert plans[0].shape_flags()[2:4] == ["--encoder-embed-dim", "128"]
+
+
 def test_a_changed_recipe_has_each_flag_once():
     flags = changed_recipe(["--dropout", "0.1", "--word-states"], {"--total-num-update"})
     assert flags.count("--dropout") == 1 and flags[flags.index("--dropout") + 1] == "0.1"
@@ -46,6 +53,7 @@ def test_a_short_budget_gives_the_grammar_a_sample_and_time_to_tune():
     material = Material(None, pairs, 0, [], [], [], [])
     short, long = (GrammarPlan.fitting(pairs, material, seconds, Speed()) for seconds in (30, 600))
     assert len(long.pairs) == 20_000 > len(short.pairs) > 2500
+    assert long.tuning_words > short.tuning_words == 16_000
     assert 0 < short.tuning_seconds < 30 - 40 * len(short.pairs) / Speed().grammar_learns
 
 
