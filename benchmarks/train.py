@@ -16,11 +16,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from benchmarks.measure import Cost
-from syntax_nmt.files import read_lines
+from syntax_nmt.inference.grammar_words import GLUE, cut_signs, join_signs
 from syntax_nmt.recipes import THIS_PLUGIN
 from syntax_nmt.reports.compare import compare
 from syntax_nmt.text.generated import read_hypotheses
-from syntax_nmt.text.moses import Moses
 from syntax_nmt.text.normalize import normalize
 from syntax_nmt.text.parallel.corpus import find_corpus
 from syntax_nmt.text.parallel.pair import Pair
@@ -39,6 +38,7 @@ TRANSFORMER = """
 # The plugin is loaded only so that torch accepts fairseq's checkpoints.
 STOCK = (*THIS_PLUGIN, "--task", "translation", "--required-batch-size-multiple", 1)
 MERGES = 4000
+JOINER = "\uffed"  # the visible mark of a cut, as OpenNMT writes it
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,14 @@ def _write(path: Path, lines: Sequence[str]) -> Path:
 
 
 def by_train(setting: Setting, folder: Path, cost: Cost, *changes: object) -> list[str]:
-    """Its cost includes translating the test set."""
+    """Translating comes on top of its minutes, and is left out of its cost."""
     corpus, *more = changes or setting.corpora[:1]
-    more += ["--valid", setting.corpora[1], "--test", setting.corpora[2], *setting.options]
+    more += ["--valid", setting.corpora[1], *setting.options]
     more += ["--minutes", setting.minutes, "-o", folder / "model"]
     cost.run("syntax-nmt", "train", corpus, *setting.flags, *more)
-    return list(read_lines(folder / "model.training" / f"test.{setting.languages[1]}"))
+    text = _write(folder / "test", [pair.source for pair in setting.pairs(2)])
+    tokens = ["--tokenized", "--no-detokenize"] * setting.tokenized
+    return Cost().output("syntax-nmt", "translate", "--model", folder / "model", *tokens, text)
 
 
 def by_half(setting: Setting, folder: Path, cost: Cost, *more: object) -> list[str]:
@@ -83,26 +85,27 @@ def by_monolingual(setting: Setting, folder: Path, cost: Cost) -> list[str]:
 
 
 def by_parsing(setting: Setting, folder: Path, cost: Cost) -> list[str]:
-    """`syntax-nmt multitext` with its defaults, on Moses' tokens, for as long as it takes."""
-    moses, files = Moses(), []
+    """`syntax-nmt multitext` with its defaults, for as long as it takes.
+
+    Punctuation is cut loose as in `train`. Moses would also cut tone marks from their letters.
+    """
+    files = []
     for split in range(3):
         pairs = setting.pairs(split)
         for side, language in enumerate(setting.languages):
             lines = [normalize(pair[side]) for pair in pairs]
             if not setting.tokenized:
-                lines = [" ".join(moses.tokenize(line, language)) for line in lines]
+                lines = [" ".join(cut_signs(x.split())).replace(GLUE, JOINER) for x in lines]
             files.append(_write(folder / f"{split}.{language}", lines))
     model = folder / "grammar"
     options = ["--valid", *files[2:4], "--tune", "forward", "-o", model]
     cost.run("syntax-nmt", "multitext", "train", *files[:2], *options)
-    lines = cost.output("syntax-nmt", "multitext", "translate", "--model", model, files[4])
-    if setting.tokenized:
-        return lines
-    return [moses.detokenize(line.split(), setting.languages[1]) for line in lines]
+    lines = Cost().output("syntax-nmt", "multitext", "translate", "--model", model, files[4])
+    return [" ".join(join_signs(line.replace(JOINER, GLUE).split())) for line in lines]
 
 
 def by_transformer(setting: Setting, folder: Path, cost: Cost) -> list[str]:
-    """It trains for all the minutes; preparing and translating come on top."""
+    """It trains for all the minutes; preparing comes on top."""
     data, splits = folder / "data", ("--trainpref", "--validpref", "--testpref")
     options = [part for pair in zip(splits, setting.corpora, strict=True) for part in pair]
     options += ["--no-trees", "--joined-dictionary", "--bpe-merges", MERGES, "--max-length", 250]
@@ -111,7 +114,7 @@ def by_transformer(setting: Setting, folder: Path, cost: Cost) -> list[str]:
     options += ["--skip-invalid-size-inputs-valid-test", "--save-dir", folder]
     cost.run("fairseq-train", data, *STOCK, *options)
     search = ["--path", folder / "checkpoint_best.pt", "--beam", 5, "--max-tokens", 3000]
-    log = cost.output("fairseq-generate", data, *STOCK, *search)
+    log = Cost().output("fairseq-generate", data, *STOCK, *search)
     pipeline, found = Pipeline.load(data), read_hypotheses(log, "fairseq-generate")
     return [pipeline.decode_target(best.tokens.split(), setting.tokenized) for best, *_ in found]
 
