@@ -27,14 +27,16 @@ def with_layers(recipe: str, layers: int) -> str:
     return name if layers == 2 else f"{name}-{layers}"
 
 
+# The aligner behind the word table would otherwise read the trees.
+NO_SYNTAX = "--graph-mode none --subtree-exchange 0 --exchange-trees none"
 SYSTEMS = {
-    "none": System("recommended", "--graph-mode none --subtree-exchange 0"),
+    "none": System("recommended", NO_SYNTAX),
     "control": System("recommended", "--graph-mode flat"),
     "tags": System("recommended", "--tree-input tags --subtree-exchange 0"),
     "syntax": System("recommended"),
     "no-table": System("recommended", without="--word-table"),
     "states": System("recommended", "--word-states"),
-    "states-none": System("recommended", "--word-states --graph-mode none --subtree-exchange 0"),
+    "states-none": System("recommended", f"--word-states {NO_SYNTAX}"),
 }
 for recipe, best in BEST_AGGREGATORS.items():
     for mode in ("none", "flat"):

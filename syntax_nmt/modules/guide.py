@@ -2,7 +2,7 @@
 
 A small corpus teaches attention slowly, and rare words hardly at all. Each token that is written is
 traced to the source tokens that the table could have turned into it. That steers the attention, and
-the attention raises the logits of the table's options (Arthur, Neubig and Nakamura 2016).
+the attention raises the logits of the table's options.
 """
 
 from dataclasses import dataclass, field, replace
