@@ -47,9 +47,11 @@ def sample_data(sample_text):
 @pytest.fixture(scope="session")
 def train(sample_data):
     """Runs fairseq-train on the sample with a small model, and returns its log."""
-    from tests.forests import sizes
+    from tests.forests import GUIDED, sizes
 
     def run(directory, *more, arch="syntax_lstm", data=sample_data):
+        if arch == GUIDED:
+            arch, more = "syntax_stacked_lstm", (*more, "--word-table")
         options = {"arch": arch, "optimizer": "adam", "lr": 0.005, "batch_size": 32, "dropout": 0}
         options |= {"clip_norm": 1, "num_workers": 0, "log_format": "json", "save_dir": directory}
         options |= {"batch_size_valid": 200, **sizes(arch)}

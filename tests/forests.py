@@ -19,7 +19,8 @@ syntax_nmt.register()
 LABELS = (ROOT, "S", "NP", "VP", "NN")
 PAD, EOS, UNK = 1, 2, 3
 ARCHITECTURES = ["syntax_lstm", "syntax_lightconv", "syntax_transformer", "syntax_stacked_lstm"]
-GUIDED = "guided"  # for `random_model`: the stacked LSTM with a word table
+GUIDED = "guided"  # the stacked LSTM with a word table, for `random_model` and the `train` fixture
+MODELS = [*ARCHITECTURES, GUIDED]
 
 
 def sizes(arch, width=80):

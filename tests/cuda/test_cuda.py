@@ -7,8 +7,7 @@ from fairseq.utils import move_to_cuda
 from syntax_nmt.search.generator import FastGenerator
 from tests.commands import fairseq, translations
 from tests.forests import (
-    ARCHITECTURES,
-    GUIDED,
+    MODELS,
     dictionary,
     net_input,
     random_model,
@@ -17,7 +16,7 @@ from tests.forests import (
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"),
-    pytest.mark.parametrize("arch", [*ARCHITECTURES, GUIDED]),
+    pytest.mark.parametrize("arch", MODELS),
 ]
 BATCH = net_input(random_sentences([7, 1, 19, 4]))
 

@@ -12,8 +12,7 @@ from syntax_nmt.kernels.loss import cross_entropy_
 from syntax_nmt.modules.forest import Forest
 from syntax_nmt.search.generator import FastGenerator
 from tests.forests import (
-    ARCHITECTURES,
-    GUIDED,
+    MODELS,
     dictionary,
     net_input,
     random_model,
@@ -56,7 +55,7 @@ def search(model):
     return [[each["tokens"].tolist() for each in hypotheses] for hypotheses in found]
 
 
-@pytest.mark.parametrize("arch", [*ARCHITECTURES, GUIDED])
+@pytest.mark.parametrize("arch", MODELS)
 @pytest.mark.parametrize("aggregator", ["mean", "pool"])
 def test_gradients_attention_and_search_equal_the_cpus(arch, aggregator):
     model, results = random_model(arch, graph_aggregator=aggregator, tree_input="phrases"), []
@@ -67,7 +66,7 @@ def test_gradients_attention_and_search_equal_the_cpus(arch, aggregator):
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
 
 
-@pytest.mark.parametrize("arch", [*ARCHITECTURES, GUIDED])
+@pytest.mark.parametrize("arch", MODELS)
 @pytest.mark.parametrize(("precision", "options"), VARIANTS, ids=[name for name, _ in VARIANTS])
 def test_every_precision_trains_and_searches_on_its_own_device(arch, precision, options):
     model = random_model(arch, **options)

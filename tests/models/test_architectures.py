@@ -6,8 +6,7 @@ import torch
 from syntax_nmt.errors import InputError
 from syntax_nmt.trees.graph import Graph
 from tests.forests import (
-    ARCHITECTURES,
-    GUIDED,
+    MODELS,
     UNK,
     net_input,
     random_graph,
@@ -15,7 +14,7 @@ from tests.forests import (
     random_sentences,
 )
 
-pytestmark = pytest.mark.parametrize("arch", [*ARCHITECTURES, GUIDED])
+pytestmark = pytest.mark.parametrize("arch", MODELS)
 SENTENCES = random_sentences([7, 1, 19, 0, 4])
 VARIANTS = [{"graph_aggregator": name} for name in ("mean", "gcn", "pool")]
 VARIANTS += [{"graph_mode": "flat"}, {"graph_mode": "none"}, {"graph_transforms": "max_depth:1"}]

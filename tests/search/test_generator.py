@@ -7,7 +7,7 @@ from syntax_nmt.search.generator import AligningGenerator, FastGenerator
 from tests.forests import (
     ARCHITECTURES,
     EOS,
-    GUIDED,
+    MODELS,
     dictionary,
     net_input,
     random_model,
@@ -40,7 +40,7 @@ def assert_same_as_stock(models, generate=None, **options):
     return ours
 
 
-@pytest.mark.parametrize("arch", [*ARCHITECTURES, GUIDED])
+@pytest.mark.parametrize("arch", MODELS)
 @pytest.mark.parametrize(
     "options",
     [

@@ -8,6 +8,7 @@ import torch
 from fairseq.data import Dictionary
 
 from tests.commands import CommandFailed
+from tests.forests import GUIDED
 from tests.tasks.test_training import QUICK, logged, weights
 
 # Two updates an epoch.
@@ -43,16 +44,16 @@ def test_exchanges_that_would_break_the_models_trees_are_refused(train, tmp_path
 
 
 def test_a_word_table_knows_the_corpus_and_stays_as_it_is_on_resuming(train, sample_data, tmp_path):
-    def run(name, updates, *more):
-        more += ("--max-update", updates)
-        train(tmp_path / name, *OPTIONS, "--subtree-exchange", 0, *more, arch="syntax_stacked_lstm")
+    def run(name, updates, arch=GUIDED):
+        more = ["--subtree-exchange", 0, "--max-update", updates]
+        train(tmp_path / name, *OPTIONS, *more, arch=arch)
         return weights(tmp_path / name)
 
-    whole = run("whole", 3, "--word-table")
-    run("parts", 1, "--word-table")
-    torch.testing.assert_close(run("parts", 3, "--word-table"), whole)
+    whole = run("whole", 3)
+    run("parts", 1)
+    torch.testing.assert_close(run("parts", 3), whole)
     source, target = (Dictionary.load(str(sample_data / f"dict.{x}.txt")) for x in ("en", "vi"))
     entry = whole["encoder.word_table.keys"].tolist().index(source.index("boy"))
     assert target[whole["encoder.word_table.subwords"][entry, 0]] in ("Cậu", "cậu", "bé")
     with pytest.raises(CommandFailed, match="was trained with --word-table"):
-        run("parts", 4)
+        run("parts", 4, "syntax_stacked_lstm")
